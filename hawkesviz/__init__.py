@@ -1,0 +1,69 @@
+"""Learn who excites whom from repeated recordings of events, and classify new recordings."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hawkesviz.dashboard.explorer import Explorer as Explorer
+    from hawkesviz.estimators.classifiers import BayesClassifier as BayesClassifier
+    from hawkesviz.estimators.classifiers import ERMLRClassifier as ERMLRClassifier
+    from hawkesviz.estimators.classifiers import OESClassifier as OESClassifier
+    from hawkesviz.estimators.classifiers import PlugInClassifier as PlugInClassifier
+    from hawkesviz.estimators.lasso import HawkesLasso as HawkesLasso
+    from hawkesviz.estimators.recommended import HawkesClassifier as HawkesClassifier
+    from hawkesviz.estimators.recommended import HawkesNetwork as HawkesNetwork
+    from hawkesviz.evaluation.distances import hamming_distance as hamming_distance
+    from hawkesviz.evaluation.distances import l2_distance as l2_distance
+    from hawkesviz.evaluation.goodness import goodness_of_fit as goodness_of_fit
+    from hawkesviz.evaluation.study import run_study as run_study
+    from hawkesviz.evaluation.validation import cross_validate as cross_validate
+    from hawkesviz.events.example import load_example as load_example
+    from hawkesviz.events.paths import Paths as Paths
+    from hawkesviz.events.reading import read_events as read_events
+    from hawkesviz.functional.profile import lag_profile as lag_profile
+    from hawkesviz.functional.regression import FunctionalRegression as FunctionalRegression
+    from hawkesviz.model.background import Background as Background
+    from hawkesviz.model.hawkes import HawkesMixture as HawkesMixture
+    from hawkesviz.model.hawkes import HawkesModel as HawkesModel
+    from hawkesviz.model.scenarios import scenario as scenario
+    from hawkesviz.storage import load as load
+    from hawkesviz.storage import save as save
+
+# Names load on first use, so that a script or a command pays only for the libraries it needs.
+_MODULES = {
+    "Paths": "events.paths",
+    "read_events": "events.reading",
+    "load_example": "events.example",
+    "Background": "model.background",
+    "HawkesModel": "model.hawkes",
+    "HawkesMixture": "model.hawkes",
+    "scenario": "model.scenarios",
+    "HawkesLasso": "estimators.lasso",
+    "PlugInClassifier": "estimators.classifiers",
+    "OESClassifier": "estimators.classifiers",
+    "BayesClassifier": "estimators.classifiers",
+    "ERMLRClassifier": "estimators.classifiers",
+    "HawkesNetwork": "estimators.recommended",
+    "HawkesClassifier": "estimators.recommended",
+    "hamming_distance": "evaluation.distances",
+    "l2_distance": "evaluation.distances",
+    "cross_validate": "evaluation.validation",
+    "goodness_of_fit": "evaluation.goodness",
+    "run_study": "evaluation.study",
+    "FunctionalRegression": "functional.regression",
+    "lag_profile": "functional.profile",
+    "save": "storage",
+    "load": "storage",
+    "Explorer": "dashboard.explorer",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'hawkesviz' has no attribute {name!r}")
+    return getattr(import_module(f"hawkesviz.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,44 @@
+"""The library's limits, and checks of arguments that name what is wrong."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+MAX_COMPONENTS = 2_000
+MAX_SIMULATED_EVENTS = 100_000_000
+
+
+def number(name: str, value: Any, *, zero: bool = False) -> float:
+    """`value` as a finite float above 0, or from 0 on with `zero`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        result = float(value)
+        if 0 < result < np.inf or (zero and result == 0):
+            return result
+    raise ValueError(f"{name} must be a {'non-negative' if zero else 'positive'} number, not {value!r}.")
+
+
+def integer(name: str, value: Any, low: int, high: float = np.inf) -> int:
+    """`value` as an int from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    span = f"of at least {low}" if high == np.inf else f"from {low} to {high:,}"
+    raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
+
+
+def non_negative(name: str, values: Any) -> np.ndarray:
+    """A read-only float copy of `values`, all of them finite and at least 0."""
+    try:
+        array = np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be an array of numbers.") from None
+    bad = ~((array >= 0) & (array < np.inf))
+    if bad.any():
+        raise ValueError(f"{name} must be finite and non-negative, but holds {array[bad][0]}.")
+    array.flags.writeable = False
+    return array
+
+
+def component_count(count: int) -> None:
+    if not 1 <= count <= MAX_COMPONENTS:
+        raise ValueError(f"There are {count:,} components; the limit is 1 to {MAX_COMPONENTS:,} components.")

@@ -1,0 +1,1 @@
+"""The page: settings, background work and one module a tab."""

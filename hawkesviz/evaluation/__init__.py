@@ -1,0 +1,1 @@
+"""How good a fit is: distances, validation, goodness of fit and the Monte-Carlo study."""

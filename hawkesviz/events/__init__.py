@@ -1,0 +1,1 @@
+"""Recordings of events, and how they come in from users' tables."""

@@ -1,0 +1,240 @@
+"""Repeated recordings of events, held in flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hawkesviz import checks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Paths:
+    """Recordings (paths) of the same components, each on its own window from 0 to its end time.
+
+    Build them with `from_lists`, `from_events`, `from_recording` or `hawkesviz.read_events`.
+
+    >>> paths = Paths.from_lists([[[2.0, 1.0], [0.5]], [[], []]], end_time=3)
+    >>> len(paths), paths.n_events, paths.counts().tolist()
+    (2, 3, [[2, 1], [0, 0]])
+    """
+
+    times: np.ndarray  # of all events, ordered by path, then time, then component
+    marks: np.ndarray  # each event's index into `components`
+    offsets: np.ndarray  # path i holds the events offsets[i]:offsets[i + 1]
+    end_times: np.ndarray
+    components: list[str]
+    ids: np.ndarray  # the paths' names
+    labels: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    time_unit: str | None = None  # where it is known, as for times read from dates
+    notes: tuple[str, ...] = ()  # what a reader assumed or left out, for the data summary
+
+    @classmethod
+    def from_events(
+        cls,
+        path: Any,
+        component: Any,
+        time: Any,
+        end_times: Any,
+        components: Sequence[Any],
+        *,
+        ids: Any = None,
+        labels: Any = None,
+        groups: Any = None,
+        time_unit: str | None = None,
+        notes: Sequence[str] = (),
+    ) -> Paths:
+        """From one entry an event, in any order: indices into `end_times` and `components`, and a time."""
+        ends = window_lengths(end_times, len(end_times))
+        names = component_names(components)
+        ids = np.arange(len(ends)) if ids is None else one_a_path("ids", ids, len(ends))
+        path, marks, time = (
+            np.asarray(path, np.intp),
+            np.asarray(component, np.int32),
+            np.asarray(time, float),
+        )
+        outside = np.flatnonzero(~((time >= 0) & (time <= ends[path])))
+        if len(outside):
+            event = outside[0]
+            raise ValueError(
+                f"Path {ids[path[event]]}, component {names[marks[event]]}: the time {time[event]} is not "
+                f"within the path's window, 0 to {ends[path[event]]}."
+            )
+        order = _event_order(path, marks, time)
+        return cls(
+            time[order],
+            marks[order],
+            np.r_[0, np.bincount(path, minlength=len(ends)).cumsum()],
+            ends,
+            names,
+            ids,
+            None if labels is None else one_a_path("labels", labels, len(ends)),
+            None if groups is None else one_a_path("groups", groups, len(ends)),
+            time_unit,
+            tuple(notes),
+        )
+
+    @classmethod
+    def from_lists(
+        cls, lists: Any, end_time: Any, labels: Any = None, components: Any = None, groups: Any = None
+    ) -> Paths:
+        """From `lists[path][component]`, a sequence of times. `end_time` is a number, or one for each path."""
+        try:
+            cells = [[np.asarray(times, dtype=float) for times in path] for path in lists]
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"lists[path][component] must be a sequence of numbers: {error}") from None
+        if not cells:
+            raise ValueError("lists holds no path.")
+        names = list(range(len(cells[0])) if components is None else components)
+        checks.component_count(len(names))
+        for index, path in enumerate(cells):
+            if len(path) != len(names):
+                raise ValueError(f"Path {index} has {len(path)} components, but {len(names)} are expected.")
+            if any(times.ndim != 1 for times in path):
+                raise ValueError(f"Path {index}: lists[path][component] must be a flat sequence of times.")
+        flat = [times for path in cells for times in path]
+        cell = np.repeat(np.arange(len(flat)), [len(times) for times in flat])
+        owner, mark = np.divmod(cell, len(names))
+        ends = window_lengths(end_time, len(cells))
+        return cls.from_events(owner, mark, np.concatenate(flat), ends, names, labels=labels, groups=groups)
+
+    @classmethod
+    def from_recording(cls, recording: Mapping[Any, Any], trials: Any = None, window: Any = None) -> Paths:
+        """Cut one continuous recording, `{component: times}`, by a trials table or into windows."""
+        from hawkesviz.events.reading import read_recording
+
+        return read_recording(recording, trials, window)
+
+    def __len__(self) -> int:
+        return len(self.end_times)
+
+    def __iter__(self) -> Iterator[Paths]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Paths: {len(self):,} paths, {self.n_components:,} components, {self.n_events:,} events>"
+
+    def __getitem__(self, key: Any) -> Paths:
+        """The paths at an index, a slice, a list of indices or a mask."""
+        chosen = np.atleast_1d(np.arange(len(self))[key])
+        sizes = np.diff(self.offsets)[chosen]
+        offsets = np.r_[0, sizes.cumsum()]
+        events = np.repeat(self.offsets[chosen] - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return replace(
+            self,
+            times=self.times[events],
+            marks=self.marks[events],
+            offsets=offsets,
+            end_times=self.end_times[chosen],
+            ids=self.ids[chosen],
+            labels=None if self.labels is None else self.labels[chosen],
+            groups=None if self.groups is None else self.groups[chosen],
+        )
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    @property
+    def n_events(self) -> int:
+        return len(self.times)
+
+    @property
+    def n_components(self) -> int:
+        return len(self.components)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The index of each event's path."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def counts(self) -> np.ndarray:
+        """Numbers of events, paths by components."""
+        size = self.n_components
+        return np.bincount(self.owners * size + self.marks, minlength=len(self) * size).reshape(-1, size)
+
+    def with_components(self, components: Sequence[str]) -> Paths:
+        """The same events on `components`, matched by name. Those that are absent here have no events."""
+        if list(components) == self.components:
+            return self
+        position = {name: index for index, name in enumerate(components)}
+        for name in self.components:
+            if name not in position:
+                known = ", ".join(components[:8]) + ", …" * (len(components) > 8)
+                raise ValueError(f"The component {name!r} is unknown to the model, which has: {known}.")
+        marks = np.array([position[name] for name in self.components], np.int32)[self.marks]
+        order = _event_order(self.owners, marks, self.times)
+        return replace(self, marks=marks[order], components=list(components))
+
+    def to_lists(self) -> list[list[np.ndarray]]:
+        """`lists[path][component]`, the layout of tick and Sparklen."""
+        size = self.n_components
+        order = np.argsort(self.owners * size + self.marks, kind="stable")
+        cells = np.split(self.times[order], self.counts().cumsum()[:-1])
+        return [cells[index * size : (index + 1) * size] for index in range(len(self))]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row an event: path, label (if any), component, time. `to_trials` has the rest."""
+        import pandas as pd
+
+        owners = self.owners
+        label = {} if self.labels is None else {"label": self.labels[owners]}
+        names = pd.Categorical.from_codes(self.marks, self.components)
+        return pd.DataFrame({"path": self.ids[owners], **label, "component": names, "time": self.times})
+
+    def to_trials(self) -> pd.DataFrame:
+        """A row a path, empty ones included: path, label and group (if any), end."""
+        import pandas as pd
+
+        columns = {"path": self.ids, "label": self.labels, "group": self.groups, "end": self.end_times}
+        return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
+
+
+def component_names(components: Sequence[Any]) -> list[str]:
+    names = [str(name) for name in components]
+    checks.component_count(len(names))
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"components names {twice!r} more than once.")
+    return names
+
+
+def window_lengths(end_time: Any, n_paths: int) -> np.ndarray:
+    """One positive length a path, from a number or from one for each path."""
+    ends = checks.non_negative("end_time", end_time)
+    if ends.shape not in ((), (n_paths,)):
+        raise ValueError(f"end_time must be a number or one for each of the {n_paths} paths.")
+    if not ends.all():
+        raise ValueError("end_time must be positive, but holds 0.")
+    return np.full(n_paths, ends)
+
+
+def one_a_path(name: str, values: Any, n_paths: int) -> np.ndarray:
+    """`values` as an array with one present value for each path."""
+    import pandas as pd
+
+    array = np.array(values)
+    if array.shape != (n_paths,):
+        raise ValueError(f"{name} must hold one value for each of the {n_paths} paths, not {array.size}.")
+    missing = np.flatnonzero(pd.isna(np.array(values, dtype=object)))
+    if len(missing):
+        raise ValueError(f"{name} has no value for path {missing[0]}.")
+    return np.array(array.tolist()) if array.dtype == object else array
+
+
+def _event_order(path: np.ndarray, marks: np.ndarray, time: np.ndarray) -> np.ndarray:
+    # Complex numbers sort by real part, then imaginary part, and a stable sort is quick on ordered runs.
+    key = path + 1j * time
+    order = np.argsort(key, kind="stable")
+    key = key[order]
+    fresh = np.r_[True, key[1:] != key[:-1]]
+    if fresh.all():
+        return order
+    return order[np.argsort(fresh.cumsum() * checks.MAX_COMPONENTS + marks[order], kind="stable")]

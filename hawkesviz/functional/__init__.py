@@ -1,0 +1,1 @@
+"""Function-on-function regression."""

@@ -1,0 +1,1 @@
+"""The Hawkes model: its likelihood, simulation and the paper's scenarios."""

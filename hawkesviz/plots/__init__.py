@@ -1,0 +1,1 @@
+"""Results to figures: no widgets, no statistics."""

@@ -1,0 +1,144 @@
+"""Threads, progress and cancelling for long computations.
+
+Computations call `checkpoint` every few milliseconds. Whoever wants to follow one runs it inside
+`watching`: the watcher may draw progress, wait to let other work pass, or raise to cancel.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Cancelled(Exception):
+    """Raised by a watcher to stop the computation that it watches."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the outermost `step` is doing, and the share of it that is done."""
+
+    stage: str = ""
+    fraction: float = 0.0
+
+
+Watcher = Callable[[Progress], None]
+
+_watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
+_span: ContextVar[tuple[str, float, float]] = ContextVar("span", default=("", 0.0, 1.0))
+_threads: ContextVar[int] = ContextVar("threads", default=CORES)
+
+
+@contextmanager
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def watching(watcher: Watcher) -> Any:
+    """A context in which every checkpoint calls `watcher`, from whichever thread reaches it."""
+    return _setting(_watchers, (*_watchers.get(), watcher))
+
+
+def threads(count: int) -> Any:
+    """A context in which computations use at most `count` threads. Results do not depend on it."""
+    return _setting(_threads, count)
+
+
+def checkpoint() -> None:
+    stage, start, _ = _span.get()
+    for watcher in _watchers.get():
+        watcher(Progress(stage, start))
+
+
+@contextmanager
+def step(stage: str, index: int, count: int) -> Iterator[None]:
+    """Mark the enclosed work as part `index` of `count`. Nested steps subdivide the outer one."""
+    outer, start, width = _span.get()
+    with _setting(_span, (outer or stage, start + width * index / count, width / count)):
+        checkpoint()
+        yield
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, thread_name_prefix="hawkesviz")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy has its own BLAS, which must be loaded to be found.
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS's threads from multiplying with ours, until the last computation in the process ends."""
+    with _blas_lock:
+        _blas_limits.append(_blas_limits[0] if _blas_limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limit = _blas_limits.pop()
+            if not _blas_limits:
+                limit.restore_original_limits()
+
+
+def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[function(item) for item in items]` on several threads, with a checkpoint before each item.
+
+    The caller works too and pool threads join when they are free, so calls can nest and a large job
+    never makes a small one queue.
+    """
+    todo = list(enumerate(items))[::-1]
+    results: list[Any] = [None] * len(todo)
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    index, item = todo.pop()
+                except IndexError:
+                    return
+                checkpoint()
+                results[index] = function(item)
+        finally:
+            todo.clear()
+
+    with serial_blas():
+        extra = min(_threads.get(), len(todo)) - 1
+        share = max(_threads.get() // max(len(todo), 1), 1)
+        with threads(share):
+            helpers = [_pool().submit(copy_context().run, drain) for _ in range(extra)]
+            try:
+                drain()
+            finally:
+                errors = [helper.exception() for helper in helpers if not helper.cancel()]
+    for error in filter(None, errors):
+        raise error
+    return results

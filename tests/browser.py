@@ -1,0 +1,1 @@
+"""Fixtures that serve the dashboard and open it in Chromium."""

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+pytest_plugins = ["tests.browser"]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public data sets, which is kept beside the repository and not in it."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not at ../shared/data")
+    return folder
