@@ -1,0 +1,64 @@
+"""Simulation models for curves, with the exact prediction error of any fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hawkesviz import checks
+from hawkesviz.functional.grids import quadrature
+from hawkesviz.functional.regression import FunctionalRegression
+
+
+@dataclass(frozen=True, eq=False)
+class CurveModel:
+    """Y = ∫ K(s, ·) X(s) ds + ε, where X and ε are sums of curves with independent scores of variance 1."""
+
+    grid: np.ndarray
+    kernel: np.ndarray  # K[s, t]
+    input_basis: np.ndarray  # a curve a row
+    noise_basis: np.ndarray
+    uniform: bool = False  # whether X's scores are uniform rather than normal
+    smoothness: float | None = None  # the paper's α, for a minimax rate of n^(-α / (α + 1)), where it applies
+
+    @property
+    def noise_variance(self) -> float:
+        """σ² = E‖ε‖²."""
+        return self._energy(self.noise_basis)
+
+    def simulate(self, n_curves: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Inputs and outputs, a curve a row. A larger `n_curves` keeps the earlier curves."""
+        shape = (checks.integer("n_curves", n_curves, 1, 1_000_000), len(self.input_basis))
+        inputs, noise = np.random.default_rng(checks.integer("seed", seed, 0)).spawn(2)
+        scores = inputs.uniform(-(3**0.5), 3**0.5, shape) if self.uniform else inputs.standard_normal(shape)
+        errors = noise.standard_normal((n_curves, len(self.noise_basis))) @ self.noise_basis
+        return scores @ self.input_basis, scores @ self._apply(self.kernel) + errors
+
+    def prediction_error(self, fitted: FunctionalRegression) -> float:
+        """The MSPE: the expected squared distance of a new curve's prediction from its noiseless output."""
+        # X has mean 0, so the intercept's error adds to the kernel's. The fit may have been given any grid.
+        offset = fitted.predict(np.zeros((1, len(self.grid))))
+        return self._energy(
+            fitted.predict(self.input_basis) - offset - self._apply(self.kernel)
+        ) + self._energy(offset)
+
+    def _apply(self, kernel: np.ndarray) -> np.ndarray:
+        return (self.input_basis * quadrature(self.grid)) @ kernel
+
+    def _energy(self, curves: np.ndarray) -> float:
+        return float((curves**2 @ quadrature(self.grid)).sum())
+
+
+def curve_model(number: int, noise: float = 1.0) -> CurveModel:
+    """Model 1, 2 or 3 of Chagny, Meynaoui and Roche on 100 points, with its noise multiplied by `noise`."""
+    number, noise = checks.integer("number", number, 1, 3), checks.number("noise", noise, zero=True)
+    grid = np.linspace(0, 1, 100)
+    if number < 3:
+        frequency = (np.arange(1, 9)[:, None] - 0.5) * np.pi
+        brownian = np.triu(np.full((100, 100), 0.1))
+        inputs = 2**0.5 * np.sin(frequency * grid) / frequency
+        return CurveModel(grid, grid[:, None] ** 2 + grid**2, inputs, noise * brownian / (20, 2)[number - 1])
+    k = np.arange(1.0, 51)[:, None]
+    cosines = 2**0.5 * np.cos(k * np.pi * grid)
+    kernel = 4 * np.outer(*(((-1) ** k * k**-power * cosines).sum(axis=0) for power in (3, 2.5)))
+    # Component j adds λ_j j^-6 = j^-7.2 to E‖SX‖², and Σ j^α j^-7.2 is finite for α up to 6.2.
+    return CurveModel(grid, kernel, k**-0.6 * cosines, noise * k**-0.55 * cosines, True, 6.2)
