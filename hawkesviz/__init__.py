@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from hawkesviz.estimators.lasso import HawkesLasso as HawkesLasso
     from hawkesviz.estimators.recommended import HawkesClassifier as HawkesClassifier
     from hawkesviz.estimators.recommended import HawkesNetwork as HawkesNetwork
+    from hawkesviz.evaluation.answers import difference_table as difference_table
+    from hawkesviz.evaluation.answers import edge_table as edge_table
+    from hawkesviz.evaluation.answers import prediction_table as prediction_table
     from hawkesviz.evaluation.distances import hamming_distance as hamming_distance
     from hawkesviz.evaluation.distances import l2_distance as l2_distance
     from hawkesviz.evaluation.goodness import goodness_of_fit as goodness_of_fit
@@ -20,8 +23,12 @@ if TYPE_CHECKING:
     from hawkesviz.events.example import load_example as load_example
     from hawkesviz.events.paths import Paths as Paths
     from hawkesviz.events.reading import read_events as read_events
+    from hawkesviz.events.summary import summarize as summarize
+    from hawkesviz.functional.models import curve_model as curve_model
     from hawkesviz.functional.profile import lag_profile as lag_profile
+    from hawkesviz.functional.reading import read_curves as read_curves
     from hawkesviz.functional.regression import FunctionalRegression as FunctionalRegression
+    from hawkesviz.functional.validation import cross_validate_curves as cross_validate_curves
     from hawkesviz.model.background import Background as Background
     from hawkesviz.model.hawkes import HawkesMixture as HawkesMixture
     from hawkesviz.model.hawkes import HawkesModel as HawkesModel
@@ -52,6 +59,13 @@ _MODULES = {
     "run_study": "evaluation.study",
     "FunctionalRegression": "functional.regression",
     "lag_profile": "functional.profile",
+    "read_curves": "functional.reading",
+    "curve_model": "functional.models",
+    "cross_validate_curves": "functional.validation",
+    "summarize": "events.summary",
+    "edge_table": "evaluation.answers",
+    "prediction_table": "evaluation.answers",
+    "difference_table": "evaluation.answers",
     "save": "storage",
     "load": "storage",
     "Explorer": "dashboard.explorer",

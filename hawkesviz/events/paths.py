@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -126,7 +127,8 @@ class Paths:
         chosen = np.atleast_1d(np.arange(len(self))[key])
         sizes = np.diff(self.offsets)[chosen]
         offsets = np.r_[0, sizes.cumsum()]
-        events = np.repeat(self.offsets[chosen] - offsets[:-1], sizes) + np.arange(offsets[-1])
+        events = np.repeat(self.offsets[chosen] - offsets[:-1], sizes)
+        events += np.arange(offsets[-1])
         return replace(
             self,
             times=self.times[events],
@@ -159,6 +161,17 @@ class Paths:
         """Numbers of events, paths by components."""
         size = self.n_components
         return np.bincount(self.owners * size + self.marks, minlength=len(self) * size).reshape(-1, size)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each path, the sum of `values` over its events."""
+        sums, busy = np.zeros(len(self)), np.diff(self.offsets) > 0
+        sums[busy] = np.add.reduceat(values, self.offsets[:-1][busy])
+        return sums
+
+    def parts(self, n_events: int) -> list[slice]:
+        """Runs of whole paths with about `n_events` events each."""
+        cuts = np.flatnonzero(np.diff(self.offsets[:-1] // n_events, prepend=-1, append=-1))
+        return [slice(start, stop) for start, stop in pairwise(cuts)]
 
     def with_components(self, components: Sequence[str]) -> Paths:
         """The same events on `components`, matched by name. Those that are absent here have no events."""

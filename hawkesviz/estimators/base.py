@@ -1,0 +1,75 @@
+"""What all networks have in common, and all classifiers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from hawkesviz.events.paths import Paths, one_a_path
+from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
+
+
+def check_training(paths: Paths) -> None:
+    check_paths(paths)
+    if not len(paths):
+        raise ValueError("There are no paths to fit.")
+
+
+class Network(BaseEstimator):
+    """An estimator of one model, `model_`."""
+
+    model_: HawkesModel
+
+    def _adopt(self, model: HawkesModel) -> None:
+        self.model_, self.components_ = model, model.names
+        self.baseline_, self.adjacency_, self.decay_ = model.baseline, model.adjacency, model.decay
+        self.support_ = model.adjacency > 0
+
+    def score(self, paths: Paths, y: None = None) -> float:
+        """The mean log-likelihood of a path."""
+        check_is_fitted(self)
+        return float(self.model_.log_likelihood(paths).mean())
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """An estimator of a mixture, `model_`, whose models are those of `classes_`."""
+
+    model_: HawkesMixture
+
+    def _read_labels(self, paths: Paths, y: Any) -> np.ndarray:
+        """Set `classes_`, and give each path's index into it."""
+        check_training(paths)
+        self.classes_, codes = np.unique(labels_of(paths, y), return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"A classifier needs two classes, but there is only one class: {self.classes_[0]}."
+            )
+        return codes
+
+    def _adopt(self, mixture: HawkesMixture) -> None:
+        self.model_, self.components_, self.decay_ = mixture, mixture.models[0].names, mixture.models[0].decay
+        self.baseline_ = np.array([model.baseline for model in mixture.models])
+        self.adjacency_ = np.array([model.adjacency for model in mixture.models])
+        self.support_ = self.adjacency_ > 0
+
+    def predict_proba(self, paths: Paths) -> np.ndarray:
+        """Paths by `classes_`."""
+        check_is_fitted(self)
+        return self.model_.predict_proba(paths)
+
+    def predict(self, paths: Paths) -> np.ndarray:
+        best = self.predict_proba(paths).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, paths: Paths, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of paths that are classified rightly."""
+        return float(np.average(self.predict(paths) == labels_of(paths, y), weights=sample_weight))
+
+
+def labels_of(paths: Paths, y: Any) -> np.ndarray:
+    if y is not None:
+        return one_a_path("y", y, len(paths))
+    if paths.labels is None:
+        raise ValueError("The paths have no labels: give them labels, or pass y.")
+    return paths.labels

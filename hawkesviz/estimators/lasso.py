@@ -1,0 +1,139 @@
+"""The paper's network estimator: a Lasso path on the least-squares contrast, and EBIC to choose on it."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from scipy.special import gammaln
+
+from hawkesviz import checks, work
+from hawkesviz.estimators.base import Network, check_training
+from hawkesviz.estimators.decay import best_decay, decay_grid, given_decay
+from hawkesviz.estimators.fista import Contrast
+from hawkesviz.events.paths import Paths
+from hawkesviz.model.design import Design
+from hawkesviz.model.hawkes import HawkesModel
+
+MAX_KAPPAS = 1_000
+MAX_PATH_NUMBERS = 500_000_000  # grid points × components², 4 GB
+
+
+class HawkesLasso(Network):
+    """One sparse network for all paths; labels are ignored.
+
+    `decay` is β, or "auto". `kappas` is the number of penalties κ, log-spaced over `kappa_range` × κ_max,
+    or their values. `gamma` is EBIC's γ.
+
+    After `fit`: `model_`, `baseline_`, `adjacency_`, `support_`, `decay_` and `kappa_`, which is
+    `kappas_[index_]`. Along the falling `kappas_`: `ebic_`, `log_likelihood_path_`, `n_edges_path_`,
+    `baseline_path_` and `adjacency_path_`.
+
+    >>> paths = HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3).simulate(300, end_time=5)
+    >>> HawkesLasso(decay=3).fit(paths).support_.tolist()
+    [[False, True], [False, False]]
+    """
+
+    def __init__(
+        self, decay: Any = "auto", kappas: Any = 40, kappa_range: Any = (1e-3, 1), gamma: float = 1.0
+    ) -> None:
+        self.decay, self.kappas, self.kappa_range, self.gamma = decay, kappas, kappa_range, gamma
+
+    def fit(self, paths: Paths, y: None = None) -> Self:
+        check_training(paths)
+        checks.number("gamma", self.gamma, zero=True)
+        grid = self._grid()
+        if len(grid) * paths.n_components**2 > MAX_PATH_NUMBERS:
+            raise ValueError(f"Use fewer kappas: the limit is {MAX_PATH_NUMBERS:,} for kappas × components².")
+        decay = given_decay(self.decay) or lasso_decay([paths])
+        with work.serial_blas():
+            with work.step("Fitting the Lasso", 0, 4):
+                design = Design(paths, decay)
+                contrast = Contrast.of(design)
+            self.kappa_max_, self.n_paths_ = contrast.kappa_max, len(paths)
+            self.kappas_ = grid * self.kappa_max_ if np.ndim(self.kappas) == 0 else grid
+            with work.step("Fitting the Lasso", 1, 4):
+                self._fit_path(design, contrast)
+        self._choose(decay, paths.components)
+        return self
+
+    def with_choice(self, gamma: float | None = None, index: int | None = None) -> Self:
+        """A copy that takes grid point `index`, or else EBIC's choice for `gamma`. Nothing is fitted again."""
+        other = copy(self)
+        other.gamma = self.gamma if gamma is None else checks.number("gamma", gamma, zero=True)
+        index = None if index is None else checks.integer("index", index, 0, len(self.kappas_) - 1)
+        other._choose(self.decay_, self.components_, index)
+        return other
+
+    @property
+    def at_grid_end_(self) -> bool:
+        """Whether EBIC is least at the smallest κ, so that a smaller one might be better still."""
+        return len(self.kappas_) > 1 and bool(self.ebic_.argmin() == len(self.kappas_) - 1)
+
+    def _grid(self) -> np.ndarray:
+        if np.ndim(self.kappas) > 0:
+            values = np.unique(checks.non_negative("kappas", self.kappas))[::-1].copy()
+            checks.integer("The number of kappas", len(values), 1, MAX_KAPPAS)
+            return values
+        count = checks.integer("kappas", self.kappas, 1, MAX_KAPPAS)
+        span = checks.non_negative("kappa_range", self.kappa_range)
+        if span.shape != (2,) or not 0 < span[0] < span[1]:
+            raise ValueError(f"kappa_range must be (low, high) with 0 < low < high, not {self.kappa_range}.")
+        return span[1] * (span[0] / span[1]) ** np.linspace(0, 1, count)
+
+    def _fit_path(self, design: Design, contrast: Contrast) -> None:
+        count, size = len(self.kappas_), design.size
+        self.baseline_path_, self.adjacency_path_ = np.empty((count, size)), np.empty((count, size, size))
+
+        def fit_row(target: int) -> np.ndarray:
+            baselines, rows = contrast.solve(target, self.kappas_)
+            self.baseline_path_[:, target], self.adjacency_path_[:, target] = baselines, rows
+            logs = np.zeros(count)
+            for _, block in design.blocks(target):
+                _add_log_intensities(logs, block @ rows.T, baselines)
+            return logs
+
+        logs = np.sum(work.parallel(fit_row, range(size)), axis=0)
+        expected = self.baseline_path_.sum(axis=1) * design.paths.end_times.sum()
+        expected += self.adjacency_path_.sum(axis=1) @ design.integrals.sum(axis=0)
+        self.log_likelihood_path_ = logs - expected
+        self.n_edges_path_ = np.array([np.count_nonzero(matrix) for matrix in self.adjacency_path_ > 0])
+
+    def _choose(self, decay: float, components: list[str], index: int | None = None) -> None:
+        edges, cells = self.n_edges_path_, len(components) ** 2
+        supports = gammaln(cells + 1) - gammaln(edges + 1) - gammaln(cells - edges + 1)
+        # With few paths log n would let edges in for nothing, so an edge costs at least what AIC asks.
+        penalty = edges * max(np.log(self.n_paths_), 2) + 2 * self.gamma * supports
+        self.ebic_ = penalty - 2 * self.log_likelihood_path_
+        self.index_ = int(self.ebic_.argmin()) if index is None else index
+        self.kappa_ = float(self.kappas_[self.index_])
+        baseline, adjacency = self.baseline_path_[self.index_], self.adjacency_path_[self.index_]
+        self._adopt(HawkesModel(baseline, adjacency, decay, components=components))
+
+
+def lasso_decay(samples: Sequence[Paths]) -> float:
+    """The one decay at which the samples' own Lassos reach the best penalised likelihood, that is, EBIC."""
+
+    def loss(decay: float) -> float:
+        lassos = work.parallel(lambda paths: HawkesLasso(decay, 12, (3e-3, 1)).fit(paths), samples)
+        return sum(lasso.ebic_.min() for lasso in lassos)
+
+    return best_decay(loss, decay_grid(max(samples, key=lambda paths: paths.n_events)))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_log_intensities(logs: np.ndarray, triggered: np.ndarray, baselines: np.ndarray) -> None:
+    """Add each column's Σ log(baseline + triggered), by one logarithm for many factors."""
+    products, inverses = np.ones(len(logs)), 1 / baselines
+    for row in range(len(triggered)):
+        large = False
+        for column in range(len(logs)):
+            products[column] *= 1 + triggered[row, column] * inverses[column]
+            large |= products[column] > 1e250
+        if large or row == len(triggered) - 1:
+            for column in range(len(logs)):
+                logs[column] += np.log(products[column])
+                products[column] = 1.0
+    for column in range(len(logs)):
+        logs[column] += len(triggered) * np.log(baselines[column])

@@ -1,0 +1,196 @@
+"""The one pass over events.
+
+Intensities are linear in the parameters: λ_j(t) = μ_j + Σ_l A[j, l] H_l(t), where H_l(t) is the sum of
+β exp(-β (t - s)) over the strictly earlier events s of component l. Everything that the estimators need
+is H at the events of each target, and the integral of H over each path.
+
+H_l(t) = β exp(-β (t - o)) Σ_s exp(β (s - o)) for any origin o, so passing an event costs one addition
+whatever the number of components. The origin moves up before the sum can overflow.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numba import njit
+
+from hawkesviz import work
+from hawkesviz.events.paths import Paths
+
+BLOCK = 100_000  # numbers in a block of H: it stays in the processor's cache
+
+
+class Design:
+    """H for some paths and one decay. It is made a block at a time, so memory grows only with the events.
+
+    Events where `probes` is true are places to look at H, and do not add to it.
+    """
+
+    def __init__(self, paths: Paths, decay: float, probes: np.ndarray | None = None) -> None:
+        self.paths, self.decay, self.size = paths, decay, paths.n_components
+        weights = np.ones(paths.n_events, bool) if probes is None else ~probes
+        # tails: H just after each path's end. integrals: of H over each path. Both are paths by sources.
+        *self._walk, self.tails, self.integrals = _prepare(
+            paths.times, paths.marks, weights, paths.offsets, paths.end_times, decay, self.size
+        )
+        self.first_tied = self._walk[3]  # for each event, the first of those at the same instant
+        self._order, self._starts = _by_target(paths.marks, self.size)
+        self.totals = np.diff(self._starts)
+
+    def events(self, target: int) -> np.ndarray:
+        """The indices of the target's events."""
+        return self._order[self._starts[target] : self._starts[target + 1]]
+
+    def at(self, events: np.ndarray) -> np.ndarray:
+        """H at events given in increasing order: events by sources."""
+        return _excitation(events, *self._walk, np.empty((len(events), self.size)))
+
+    def blocks(self, target: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The target's events, a block at a time, each with H at them."""
+        events, length = self.events(target), max(BLOCK // self.size, 256)
+        for start in range(0, len(events), length):
+            yield events[start : start + length], self.at(events[start : start + length])
+
+    def triggered(self, adjacencies: np.ndarray) -> np.ndarray:
+        """Σ_l A[j, l] H_l at each event, j being its component: matrices by events."""
+        result = np.zeros((len(adjacencies), self.paths.n_events))
+
+        def fill(target: int) -> None:
+            for events, block in self.blocks(target):
+                _scatter(result, events, block @ adjacencies[:, target].T)
+
+        work.parallel(fill, np.flatnonzero(adjacencies.any(axis=(0, 2))))
+        return result
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """B[j, l], the sum of H_l over the events of j, and G[l, m] = ∫ H_l H_m dt, both over all paths.
+
+        G needs no integration, because d(H_l H_m) = -2β H_l H_m dt + jumps.
+        """
+
+        def row(target: int) -> np.ndarray:
+            return sum((_column_sums(block) for _, block in self.blocks(target)), np.zeros(self.size))
+
+        with work.serial_blas():
+            sums = np.array(work.parallel(row, range(self.size)))
+            pairs = _simultaneous_pairs(self.paths.marks, self.first_tied, self.size)
+            return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
+
+
+@njit(cache=True, nogil=True)
+def _prepare(
+    times: np.ndarray,
+    marks: np.ndarray,
+    weights: np.ndarray,
+    offsets: np.ndarray,
+    ends: np.ndarray,
+    decay: float,
+    size: int,
+) -> tuple[np.ndarray, ...]:
+    codes = marks.astype(np.int16)  # the component, with its bits flipped where the origin moves
+    growth = np.empty(len(times))  # exp(β (t - origin))
+    carry = np.ones(len(times))  # what the sums are multiplied by where the origin moves
+    first_tied = np.empty(len(times), np.int64)
+    scale = np.empty(len(times))  # turns the sums over the events before `first_tied` into H
+    tails, integrals = np.zeros((len(ends), size)), np.zeros((len(ends), size))
+    for path in range(len(ends)):
+        origin, head, grown = -np.inf, 0, 1.0
+        for event in range(offsets[path], offsets[path + 1]):
+            if event == offsets[path] or times[event] > times[head]:
+                head, age = event, decay * (times[event] - origin)
+                if age > 100:
+                    origin, age, carry[event], codes[event] = times[event], 0.0, np.exp(-age), ~codes[event]
+                    for source in range(size):
+                        tails[path, source] *= carry[event]
+                grown = np.exp(age)
+            first_tied[event], scale[event] = head, decay * carry[head] / grown
+            growth[event] = grown * weights[event]
+            tails[path, marks[event]] += growth[event]
+            integrals[path, marks[event]] += weights[event]
+        fade = np.exp(-decay * (ends[path] - origin))
+        for source in range(size):
+            integrals[path, source] -= tails[path, source] * fade
+            tails[path, source] *= fade * decay
+    return codes, growth, carry, first_tied, scale, tails, np.maximum(integrals, 0.0)
+
+
+@njit(cache=True, nogil=True)
+def _by_target(marks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.zeros(size + 1, np.int64)
+    for mark in marks:
+        starts[mark + 1] += 1
+    starts = starts.cumsum()
+    order, cursor = np.empty(len(marks), np.int64), starts.copy()
+    for event, mark in enumerate(marks):
+        order[cursor[mark]] = event
+        cursor[mark] += 1
+    return order, starts
+
+
+@njit(cache=True, nogil=True)
+def _excitation(
+    events: np.ndarray,
+    codes: np.ndarray,
+    growth: np.ndarray,
+    carry: np.ndarray,
+    first_tied: np.ndarray,
+    scale: np.ndarray,
+    out: np.ndarray,
+) -> np.ndarray:
+    size = out.shape[1]
+    sums = np.zeros(size)
+    start = first_tied[events[0]] if len(events) else 0
+    memory = 1.0
+    while start > 0 and memory > 1e-60:  # back to the path's start, or to where nothing is remembered
+        start -= 1
+        memory *= carry[start]
+    for row in range(len(events)):
+        stop = first_tied[events[row]]
+        # Unsigned indices spare Numba's test for negative ones, in the loop where the time goes.
+        for past in range(np.uint64(start), np.uint64(stop)):
+            code = codes[past]
+            if code < 0:
+                code, factor = ~code, carry[past]
+                for source in range(size):
+                    kept = sums[source] * factor
+                    sums[source] = kept if kept > 1e-60 else 0.0  # subnormal numbers are slow
+            sums[np.uint16(code)] += growth[past]
+        start, factor = stop, scale[events[row]]
+        for source in range(size):
+            out[row, source] = sums[source] * factor
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _column_sums(block: np.ndarray) -> np.ndarray:
+    sums = np.zeros(block.shape[1])
+    for row in range(len(block)):
+        for column in range(len(sums)):
+            sums[column] += block[row, column]
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _scatter(result: np.ndarray, events: np.ndarray, values: np.ndarray) -> None:
+    for column in range(len(result)):
+        for row in range(len(events)):
+            result[column, events[row]] = values[row, column]
+
+
+@njit(cache=True, nogil=True)
+def _simultaneous_pairs(marks: np.ndarray, first_tied: np.ndarray, size: int) -> np.ndarray:
+    """C[l, m]: ordered pairs of events at one instant, each event paired with itself included."""
+    pairs, counts, present = np.zeros((size, size)), np.zeros(size), np.empty(size, np.int64)
+    n_present = 0
+    for event, mark in enumerate(marks):
+        if counts[mark] == 0:
+            present[n_present] = mark
+            n_present += 1
+        counts[mark] += 1
+        if event + 1 == len(marks) or first_tied[event + 1] != first_tied[event]:
+            for a in range(n_present):
+                for b in range(n_present):
+                    pairs[present[a], present[b]] += counts[present[a]] * counts[present[b]]
+            for a in range(n_present):
+                counts[present[a]] = 0
+            n_present = 0
+    return pairs
