@@ -206,9 +206,10 @@ def _find_header(rows: Sequence[Sequence[str]], name: str) -> tuple[int, tuple[s
     used = np.flatnonzero(filled[len(present) // 2 :].mean(axis=0) > 0.5)
     # The first of several columns may lack a name, as row labels often do.
     place = int(np.argmax(filled[:, used[1:] if len(used) > 1 else used].all(axis=1)))
-    if place and filled[place - 1].sum() > len(used) / 2:
-        above, below = (any(cell[:1].isdigit() for cell in rows[present[place - up]]) for up in (1, 0))
-        place -= below and not above  # That was a row of data, below a header with a gap.
+    while place and filled[place - 1].sum() > len(used) / 2:
+        if not any(cell.lstrip("-")[:1].isdigit() for cell in rows[present[place]]):
+            break
+        place -= 1  # That was a row of data, below a header with a gap.
     title = shorten(" ".join(filter(None, rows[present[0]])))
     note = f"The header of {name} is row {present[place] + 1}; the text above it ({title!r}) was skipped."
     return present[place], (note,) if place else ()

@@ -1,0 +1,103 @@
+"""Dates and times of day, as people write them."""
+
+import re
+from datetime import timezone
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hawkesviz.tables.cells import place, shorten, to_text
+
+_STAMP = (
+    r"(?i)^(?P<day>.*?)[ T,]*(?:(?P<hour>\d{1,5}):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d|60)(?:[.,](?P<fraction>\d{1,9})\d*)?)?[ \x{202f}]?(?P<half>[AP]M)?"
+    r" ?(?P<zone>Z|UTC|GMT|[+-][01]\d(?::?[0-5]\d)?)?)?$"
+)
+# Dashes stand for whatever separates the parts.
+_DAYS = (
+    *("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
+    *("%d-%b-%Y", "%b-%d-%Y", "%d-%B-%Y", "%B-%d-%Y", "%d-%b-%y", "%Y%m%d"),
+)
+
+
+def parse_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
+    """Text as dates, or as durations if it has no day. Dates with offsets all take the earliest one's."""
+    text = to_text(cells)
+    if date_format and re.search("%[HIXc]", date_format):
+        dates = pd.to_datetime(text.to_pandas(), format=date_format, errors="coerce", utc="%z" in date_format)
+        _refuse(cells, dates.isna(), f"does not fit the `date_format` {date_format!r}")
+        return dates
+    if not (date_format or "").startswith("%Y"):
+        for zone in (None, "UTC"):
+            try:
+                pc.cast(text[:100], pa.timestamp("ns", zone))  # Failing on all rows would be slow.
+                dates = pc.cast(text, pa.timestamp("ns", zone)).to_pandas()
+            except pa.ArrowInvalid:
+                continue
+            return dates.dt.tz_convert(pd.Timestamp(text[dates.argmin()].as_py()).tz) if zone else dates
+    return _from_parts(cells, pc.extract_regex(text, _STAMP), date_format)
+
+
+def _refuse(cells: pd.Series, bad: np.ndarray | pd.Series, cause: str) -> None:
+    if bad.any():
+        at = int(bad.argmax())
+        raise ValueError(f"{place(cells, at)}: {shorten(str(cells.iloc[at]))!r} {cause}.")
+
+
+def _from_parts(cells: pd.Series, parts: pa.ChunkedArray, date_format: str | None) -> pd.Series:
+    def part(name: str) -> pd.Series:
+        return pc.struct_field(parts, name).to_pandas().fillna("")
+
+    def number(digits: pd.Series) -> np.ndarray:
+        return pc.cast(pa.array("0" + digits), pa.int64()).to_numpy()
+
+    _refuse(cells, parts.is_null().to_numpy(), "is neither a number nor a date")
+    day, hour, half = part("day"), number(part("hour")), part("half").str.upper()
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "PM"))
+    seconds = hour * 3600 + number(part("minute")) * 60 + number(part("second"))
+    clock = pd.Series(pd.to_timedelta(seconds * 10**9 + number(part("fraction").str.ljust(9, "0")), "ns"))
+    if day.str.fullmatch(r"(\d{1,4} days?)?").all():
+        unclear = (part("second") == "") & (half == "") & (day == "")
+        _refuse(
+            cells, unclear, "may be hours or minutes; write h:mm:ss, or give a `date_format` such as %H:%M"
+        )
+        return clock + pd.to_timedelta(number(day.str.replace(r"\D", "", regex=True)), "D")
+    _refuse(cells, hour > 24, "is not a time of day")
+    dates = _days(cells, day, date_format).to_numpy() + clock
+    codes, zones = pd.factorize(part("zone").str.upper().replace(["UTC", "GMT"], "Z"))
+    if list(zones) == [""]:
+        return dates
+    _refuse(cells, zones[codes] == "", "has no time zone, unlike other rows")
+    offsets = pd.to_timedelta([pd.Timestamp(f"2000-01-01T00:00{zone}").utcoffset() for zone in zones])[codes]
+    dates = (dates - offsets).dt.tz_localize("UTC")
+    return dates.dt.tz_convert(timezone(offsets[dates.argmin()]))
+
+
+def _days(cells: pd.Series, day: pd.Series, date_format: str | None) -> pd.DatetimeIndex:
+    """The one reading that fits all days."""
+    codes, distinct = pd.factorize(day)
+    example = distinct[0]
+    formats = [date_format] if date_format else list(_DAYS)
+    if not date_format:
+        # Nobody writes the month first with dots, nor a short year first without dashes.
+        formats = [form for form in formats if not ("." in example and form.startswith("%m"))]
+        formats = [form for form in formats if "-" in example or not form.startswith("%y")]
+    dashed = distinct.str.replace(r"[-/., ]+", "-", regex=True)
+    readings = {
+        form: pd.to_datetime(dashed, format=re.sub(r"[-/., ]+", "-", form), errors="coerce")
+        for form in formats
+    }
+    best = min(readings, key=lambda form: readings[form].isna()[codes].sum())
+    cause = "is neither a number nor a date like the others; `date_format` can say how dates are written"
+    _refuse(cells, readings[best].isna()[codes], cause)
+    _refuse(
+        cells, ~readings[best].year.isin(range(1678, 2262))[codes], "is not within the years 1678 to 2261"
+    )
+    for form, reading in readings.items():
+        if not reading.hasnans and not reading.equals(readings[best]):
+            first, second = (name.replace("-", re.sub(r"\w", "", example)[:1]) for name in (best, form))
+            cause = f"may have the day or the month first; give the `date_format`, {first} or {second}"
+            _refuse(cells, (reading != readings[best])[codes], cause)
+    return readings[best].as_unit("ns")[codes]

@@ -1,0 +1,142 @@
+"""Times as numbers or dates, and the whole ticks in which they are compared and subtracted exactly."""
+
+import datetime
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hawkesviz.events.columns import SECONDS, unit_of
+from hawkesviz.events.dates import parse_dates
+from hawkesviz.tables.cells import as_text, place, read_numbers, shorten, to_text
+
+_MAX_TICKS = 4e18  # Differences of ticks then fit in 64 bits.
+_DATE = re.compile(
+    r"\d:\d|\d[-/.]\d+[-/.]\d{1,2}\b|\d[-/.]\d+[-/.]\d{4}|\d[- ][A-Za-z]{3,}[- ]\d|[a-z] \d+, \d| day"
+)
+
+
+@dataclass(frozen=True)
+class Times:
+    """Floats, and the digits or nanoseconds that they were rounded from. Dates count seconds from 1970."""
+
+    values: np.ndarray
+    digits: Any = None
+    nanoseconds: np.ndarray | None = None
+    unit: str | None = None
+    dated: bool = False
+    offset: float | None = None  # seconds ahead of UTC, for dates with a time zone
+
+    def ticks(self, decimals: int) -> np.ndarray:
+        """The times in units of 10^-decimals. A float stands for its shortest decimal form, as 0.1 does."""
+        if self.nanoseconds is not None:
+            return self.nanoseconds * 10 ** max(decimals - 9, 0) // 10 ** max(9 - decimals, 0)
+        text = pc.cast(pa.array(self.values) if self.digits is None else self.digits, pa.large_string())
+        # Arrow's decimals overflow on more than 38 digits, and on numbers far below their scale.
+        if (tiny := np.abs(self.values) < 10.0**-decimals).any():
+            text = pc.if_else(tiny, "0", text)
+        if pc.max(pc.binary_length(text)).as_py() > 36:
+            text = pc.replace_substring_regex(text, r"(\.\d{18})\d+", r"\1")
+        exact = pa.chunked_array(pc.cast(text, pa.decimal128(38, decimals), safe=False)).combine_chunks()
+        return pc.cast(exact.view(pa.decimal128(38, 0)), pa.int64()).to_numpy()
+
+    def show(self, value: float) -> str:
+        """One of these times, for a message or as a window's name."""
+        if not self.dated:
+            return f"{value:.15g}"
+        return as_text(pd.Timestamp(round((value + (self.offset or 0)) * 1e6), unit="us"))
+
+
+def finest_decimals(times: Iterable[Times], lengths: Iterable[Times]) -> int:
+    """The most decimals at which any of the times, plus any of the lengths, can be held as ticks."""
+    reach = sum(
+        max((np.abs(one.values).max(initial=0) for one in kind), default=0) for kind in (times, lengths)
+    )
+    if reach > _MAX_TICKS:
+        raise ValueError(f"Times and windows reach {reach:g}; the limit is {_MAX_TICKS:g}.")
+    return math.floor(math.log10(_MAX_TICKS / max(reach, 1e-4)))
+
+
+def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | None = None) -> Times:
+    """A column of numbers, dates or durations. Blank cells give NaN."""
+    unit = unit_of(str(cells.name))
+    blank = cells.isna().to_numpy()
+    compact = date_format or "date" in str(cells.name).casefold()  # 20240131 may then be a date
+    if blank.any():
+        return Times(np.where(blank, np.nan, 0.0))
+    if cells.dtype.kind not in "mM":
+        sample = [as_text(cell) for cell in cells.iloc[:: max(len(cells) // 9, 1)]]
+        dates = sum(bool(_DATE.search(cell)) for cell in sample) > len(sample) / 2
+        if dates or (compact and all(re.fullmatch(r"(19|20)\d{6}(\d{6})?", cell) for cell in sample)):
+            cells = parse_dates(cells, date_format)
+        elif cells.dtype.kind in "iuf":
+            whole = None if cells.dtype.kind == "f" else pa.array(cells.to_numpy())
+            return Times(cells.to_numpy(float), whole, unit=unit)
+        else:
+            return Times(*read_numbers(cells, decimal), unit=unit)
+    try:
+        index = pd.DatetimeIndex(cells) if cells.dtype.kind == "M" else pd.TimedeltaIndex(cells)
+        nanoseconds = index.as_unit("ns").asi8
+    except (pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta):
+        raise ValueError(f"The times in {cells.name!r} must be within the years 1678 to 2261.") from None
+    zone = index.min().utcoffset() if cells.dtype.kind == "M" else None
+    offset = None if zone is None else zone.total_seconds()
+    return Times(nanoseconds / 1e9, None, nanoseconds, "s", cells.dtype.kind == "M", offset)
+
+
+def is_time_of_day(cells: pd.Series) -> bool:
+    return bool(re.match(r"\d?\d:\d\d", as_text(cells.iloc[0])))
+
+
+def joined(days: pd.Series, clock: pd.Series) -> pd.Series:
+    """A column of dates and one of times of day, as one."""
+    text = to_text(days).to_pandas() + " " + to_text(clock).to_pandas()
+    text = text.set_axis(clock.index).rename(clock.name)
+    text.attrs = clock.attrs
+    return text
+
+
+def finite(times: Times, cells: pd.Series, owner: Any = lambda row: "") -> Times:
+    """Refuse a blank, NaN or infinite time. `owner(position)` adds whose it is."""
+    bad = ~np.isfinite(times.values)
+    if bad.any():
+        at = int(bad.argmax())
+        value = "blank (NaN)" if pd.isna(cells.iloc[at]) else repr(shorten(str(cells.iloc[at])))
+        raise ValueError(f"{place(cells, at)}{owner(at)}: the time is {value}; fill it in or remove the row.")
+    return times
+
+
+def read_lengths(name: str, given: Any, events: Times) -> Times:
+    """`window` or `end_time` in the events' unit, from one or several numbers or durations such as "1D"."""
+    if isinstance(given, str):
+        given = re.split(r"\s*[,;]\s*|\s+to\s+|\s+(?=[-+.\d])", given.strip("()[] "))
+    values = [_length(name, one, events) for one in np.ravel(np.array(given, dtype=object))]
+    if not values or not np.isfinite(values).all():
+        raise ValueError(f"`{name}` must be finite, not {given!r}.")
+    return Times(np.array(values))
+
+
+def _length(name: str, given: Any, events: Times) -> float:
+    problem = f"`{name}` must be a number or a duration such as 30s, 15min, 6h or 1D, not {given!r}."
+    if not isinstance(given, datetime.timedelta | np.timedelta64):
+        try:
+            return float(given)
+        except (TypeError, ValueError):
+            # To pandas "1m" and "1M" are both a minute, which not everyone means.
+            if not isinstance(given, str) or re.search(r"(?i)\d\s*m$", given):
+                raise ValueError(problem) from None
+            given = re.sub(r"(?<=[\d ])[dwHS]\b", lambda letter: letter[0].swapcase(), given)
+    try:
+        seconds = pd.Timedelta(given) / pd.Timedelta(1, "s")
+    except (ValueError, OverflowError):
+        raise ValueError(problem) from None
+    unix = len(events.values) and 1e8 < events.values.min() < 1e10
+    if events.unit is None and not unix:
+        raise ValueError(f"The times are numbers with no unit, so give `{name}` as a number in their unit.")
+    return float(f"{seconds / SECONDS[events.unit or 's']:.15g}")
