@@ -1,0 +1,122 @@
+"""The page's own small components. Each shows its texts as plain text, so users' words are safe in them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+from panel.custom import Child, JSComponent
+
+STATIC = Path(__file__).parent / "static"
+
+
+def asset(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
+class Status(JSComponent):
+    """A line with a job's progress and a cancel button, or its error."""
+
+    text = param.String()
+    busy = param.Boolean()
+    failed = param.Boolean()
+    fraction = param.Number()
+
+    _esm = asset("status.js")
+    _stylesheets: ClassVar = [asset("status.css")]
+
+    def __init__(self, on_cancel: Callable[[], None], **params: Any) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=0, **params)
+        self._on_cancel = on_cancel
+
+    def _handle_msg(self, _: Any) -> None:
+        self._on_cancel()
+
+
+class Card(JSComponent):
+    """A frame for a figure: a title, a line of live numbers, and a key to its marks."""
+
+    body = Child()
+    title = param.String()
+    note = param.String()
+    tip = param.String(doc="How to read the figure; shown on the title's question mark.")
+    key = param.List(doc="Entries of the legend: (mark, colour, text), where a mark is a character.")
+
+    _esm = asset("card.js")
+    _stylesheets: ClassVar = [asset("card.css")]
+
+    def __init__(self, body: Any, title: str = "", **params: Any) -> None:
+        super().__init__(body=body, title=title, **{"sizing_mode": "stretch_width", "margin": 0, **params})
+
+
+class Slider(JSComponent):
+    """A compact slider whose value can also be typed, on a linear or logarithmic scale."""
+
+    value = param.Number()
+    start = param.Number()
+    end = param.Number()
+    step = param.Number()
+    log = param.Boolean()
+    label = param.String()
+    tip = param.String()
+    disabled = param.Boolean()
+
+    _debounce = 15  # milliseconds in which moves are merged; a newer request drops the older anyway
+    _esm = asset("slider.js")
+    _stylesheets: ClassVar = [asset("slider.css")]
+
+
+def slider(parameter: param.Number, log: bool = False) -> Slider:
+    """A slider tied to a bounded parameter, named by its label and explained by its doc."""
+    settings, name = parameter.owner, parameter.name
+    start, end = parameter.bounds
+    whole = isinstance(parameter, param.Integer)
+    widget = Slider(
+        value=getattr(settings, name),
+        start=start,
+        end=end,
+        step=parameter.step or (1 if whole else 0.01),
+        log=log,
+        label=parameter.label,
+        tip=parameter.doc or "",
+        sizing_mode="stretch_width",
+        margin=0,
+    )
+    widget.param.watch(lambda event: setattr(settings, name, (int if whole else float)(event.new)), "value")
+    settings.param.watch(lambda event: setattr(widget, "value", event.new), name)
+    return widget
+
+
+def control(parameter: param.Parameter, log: bool = False) -> Any:
+    """The usual widget for a parameter of an instance, as in `control(settings.param.n_paths)`."""
+    if isinstance(parameter, param.Number):
+        return slider(parameter, log)
+    options = {"sizing_mode": "stretch_width", "margin": (6, 0), "size": "small"}
+    if isinstance(parameter, param.Event):
+        return pmui.Button.from_param(parameter, variant="outlined", **options)
+    if isinstance(parameter, param.Boolean):
+        return pmui.Switch.from_param(parameter, **options)
+    if isinstance(parameter, param.ListSelector):
+        return pmui.MultiChoice.from_param(parameter, **options)
+    return pmui.Select.from_param(parameter, **options)
+
+
+def folded(title: str, *controls: Any) -> Any:
+    """Advanced controls, folded away under `title`."""
+    return pn.Card(
+        *controls,
+        title=title,
+        collapsed=True,
+        sizing_mode="stretch_width",
+        margin=0,
+        stylesheets=[asset("folded.css")],
+    )
+
+
+def grid(*cards: Any, min_width: int = 300) -> pn.Column:
+    """Cards side by side, wrapping where they would be narrower than `min_width` pixels."""
+    columns = f"repeat(auto-fit, minmax(min({min_width}px, 100%), 1fr))"
+    styles = {"grid-template-columns": columns}
+    return pn.Column(*cards, sizing_mode="stretch_width", styles=styles, stylesheets=[asset("grid.css")])

@@ -1,0 +1,82 @@
+"""Settings to and from the query of a link, field by field."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+import param
+
+VERSION = "1"
+
+
+def fields(settings: param.Parameterized) -> list[str]:
+    """The parameters that a link carries: all but events, constants and those of negative precedence."""
+    return [
+        name
+        for name, parameter in settings.param.objects(instance=False).items()
+        if not (parameter.constant or isinstance(parameter, param.Event) or (parameter.precedence or 0) < 0)
+    ]
+
+
+def changed(settings: param.Parameterized) -> dict[str, Any]:
+    values = {name: getattr(settings, name) for name in fields(settings)}
+    return {name: value for name, value in values.items() if value != type(settings).param[name].default}
+
+
+def query(values: Mapping[str, Any]) -> str:
+    texts = {name: _write(value) for name, value in values.items()}
+    return "?" + urlencode({"v": VERSION, **texts}, safe=",:[]") if texts else ""
+
+
+def apply(settings: param.Parameterized, texts: Mapping[str, str]) -> list[str]:
+    """Set each field that is valid, and return a phrase for each one that is not."""
+    ignored = []
+    for name, text in texts.items():
+        if name not in fields(settings):
+            ignored.append(f"{name[:40]} (no such setting)")
+            continue
+        parameter = settings.param[name]
+        try:
+            setattr(settings, name, _read(parameter, text))
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            ignored.append(f"{name}={text[:40]} ({_expected(parameter)})")
+    return ignored
+
+
+def _write(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def _read(parameter: param.Parameter, text: str) -> Any:
+    if isinstance(parameter, param.String):
+        return text
+    if isinstance(parameter, param.Selector) and text in parameter.objects:
+        return text
+    value = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    if isinstance(value, bool) != isinstance(parameter, param.Boolean):
+        raise ValueError
+    if isinstance(parameter, param.Range) and not value[0] < value[-1]:
+        raise ValueError
+    if isinstance(parameter, param.Selector) and not isinstance(parameter, param.ListSelector):
+        return list(parameter.objects)[list(parameter.objects).index(value)]  # 1, not 1.0
+    return tuple(value) if isinstance(parameter, param.Tuple) else value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError
+    return float(text)
+
+
+def _expected(parameter: param.Parameter) -> str:
+    if isinstance(parameter, param.Selector):
+        return "choose from " + ", ".join(map(_write, parameter.objects))
+    if isinstance(parameter, param.Boolean):
+        return "needs true or false"
+    if isinstance(parameter, param.Number | param.Range) and None not in (parameter.bounds or [None]):
+        kind = "a whole number" if isinstance(parameter, param.Integer) else "a number"
+        kind = "a rising pair" if isinstance(parameter, param.Range) else kind
+        return f"needs {kind} from {parameter.bounds[0]:g} to {parameter.bounds[1]:g}"
+    return "not a valid value"

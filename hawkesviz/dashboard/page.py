@@ -1,0 +1,23 @@
+"""The dashboard as a whole page, for a server."""
+
+import panel as pn
+import panel_material_ui as pmui
+
+from hawkesviz.dashboard.explorer import THEME, Explorer
+
+
+def page() -> pmui.Page:
+    """One visitor's page, in the state that their link asks for."""
+    pn.extension("tabulator", "filedropper")  # Tabs are built later, when scripts can no longer be added.
+    texts = {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()}
+    explorer = Explorer.from_link(texts)
+    explorer.toolbar.served = True
+    bar = {"backgroundColor": "#16283f", "backgroundImage": "none", "boxShadow": "none"}
+    return pmui.Page(
+        title="hawkesviz",
+        header=[explorer.toolbar],
+        main=[explorer.body],
+        busy_indicator=None,
+        theme_config=THEME,
+        sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": {"minHeight": "48px"}},
+    )

@@ -1,0 +1,162 @@
+"""Computes off the event loop and draws on it. The newest request wins."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Callable, Generator, Hashable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import panel as pn
+from panel.io.state import set_curdoc
+
+from hawkesviz import work
+from hawkesviz.dashboard.components import Status
+from hawkesviz.dashboard.scheduling import QUEUE, Urgency
+
+PROGRESS_SECONDS = 0.5
+STALE = {"opacity": "0.4", "transition": "opacity 0.2s 0.3s"}  # The delay spares quick updates a flicker.
+FRESH = {"opacity": "1", "transition": "none"}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One result. `compute` runs in a thread and must not touch the page or read live settings.
+
+    If `compute` returns a generator, `draw` is called with each value that it yields.
+    """
+
+    label: str  # shown while it runs; also tells this stage from the runner's others
+    compute: Callable[[], Any]
+    draw: Callable[[Any], None]
+    panes: Sequence[Any] = ()  # dimmed until drawn
+    urgency: Urgency = Urgency.FIRST
+    key: Hashable = None  # the stage is skipped if what it last drew had the same key
+
+
+class Runner:
+    """Runs one request at a time. Its `status` shows progress, a cancel button and errors."""
+
+    def __init__(self) -> None:
+        self.status = Status(on_cancel=self.cancel)
+        self._cancelled = threading.Event()
+        self._drawn: dict[str, Hashable] = {}
+        self._stale: set[Any] = set()
+        self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
+        self._loop = None
+        with suppress(RuntimeError):  # A plain script has no event loop.
+            self._loop = asyncio.get_running_loop()
+        if self._document:
+            self._document.on_session_destroyed(lambda _: self._cancelled.set())
+
+    @property
+    def busy(self) -> bool:
+        return self.status.busy
+
+    def start(self, *stages: Stage) -> None:
+        """Drop the running request, and run `stages` in order. A ValueError is shown as its sentence."""
+        self._cancelled.set()
+        self._cancelled = cancelled = threading.Event()
+        todo = [stage for stage in stages if stage.key is None or self._drawn.get(stage.label) != stage.key]
+        with pn.io.hold(self._document):
+            self._dim(todo)
+            self._report(todo[0].label if todo else "", busy=bool(todo))
+        if todo:
+            threading.Thread(target=self._run, args=(todo, cancelled), daemon=True).start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self._report("Cancelled.")
+
+    def fail(self, sentence: str) -> None:
+        """Drop the running request, and show an error."""
+        self._cancelled.set()
+        self._report(sentence, failed=True)
+
+    def _run(self, stages: list[Stage], cancelled: threading.Event) -> None:
+        post = partial(self._post, cancelled)
+        reported = time.monotonic()
+
+        def progress(label: str, state: work.Progress) -> None:
+            nonlocal reported
+            if time.monotonic() - reported > PROGRESS_SECONDS:
+                reported = time.monotonic()
+                post(partial(self._report, label, busy=True, fraction=state.fraction))
+
+        try:
+            for index, stage in enumerate(stages):
+                with QUEUE.turn(stage.urgency, cancelled), work.watching(partial(progress, stage.label)):
+                    result = stage.compute()
+                    if isinstance(result, Generator):
+                        with closing(result):
+                            for value in result:
+                                post(partial(self._draw, stage, value, stages[index + 1 :]))
+                                work.checkpoint()
+                        post(partial(self._advance, stage, stages[index + 1 :]))
+                    else:
+                        post(partial(self._finish, stage, result, stages[index + 1 :]))
+        except work.Cancelled:
+            pass
+        except Exception as error:
+            post(partial(self.fail, sentence(error)))
+
+    def _post(self, cancelled: threading.Event, update: Callable[[], None]) -> None:
+        """Have the event loop call `update`, unless the request has been dropped by then."""
+
+        def apply() -> None:
+            if cancelled.is_set():
+                return
+            with set_curdoc(self._document), pn.io.hold(self._document):
+                try:
+                    update()
+                except Exception as error:
+                    self.fail(sentence(error))
+            pn.io.push_notebook(self.status)
+
+        if cancelled.is_set():
+            return
+        if self._document:
+            self._document.add_next_tick_callback(apply)
+        elif self._loop:
+            self._loop.call_soon_threadsafe(apply)
+        else:
+            apply()
+
+    def _draw(self, stage: Stage, result: Any, later: list[Stage]) -> None:
+        self._drawn.pop(stage.label, None)
+        self._dim(later)
+        stage.draw(result)
+
+    def _advance(self, stage: Stage, later: list[Stage]) -> None:
+        self._drawn[stage.label] = stage.key
+        self._report(later[0].label if later else "", busy=bool(later))
+
+    def _finish(self, stage: Stage, result: Any, later: list[Stage]) -> None:
+        request = self._cancelled
+        self._draw(stage, result, later)
+        if not request.is_set():  # Drawing may have started another request.
+            self._advance(stage, later)
+
+    def _dim(self, stages: list[Stage]) -> None:
+        stale = {pane for stage in stages for pane in stage.panes}
+        for pane in stale - self._stale:
+            pane.styles = pane.styles | STALE
+        for pane in self._stale - stale:
+            pane.styles = pane.styles | FRESH
+        self._stale = stale
+
+    def _report(self, text: str, busy: bool = False, failed: bool = False, fraction: float = 0.0) -> None:
+        self.status.param.update(text=text, busy=busy, failed=failed, fraction=float(fraction))
+
+
+def sentence(error: Exception) -> str:
+    """What to tell a visitor. Only a ValueError is written for them; the rest goes to the log."""
+    if isinstance(error, ValueError):
+        return str(error)
+    log.error("A dashboard job failed.", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}). Try other settings; the server's log has details."

@@ -1,0 +1,35 @@
+const POSITIONS = 60 // of a logarithmic slider
+
+export function render({model, el}) {
+  el.innerHTML = `<div class="slider"><label for="range"></label><input type="number" step="any">
+    <input id="range" type="range"><p class="tip"></p></div>`
+  const [, label, box, range, tip] = el.querySelectorAll("*")
+  const span = () => Math.log(model.end / model.start)
+  const send = (value) => {
+    const stepped = Number((Math.round(value / model.step) * model.step).toPrecision(12))
+    model.value = Math.min(Math.max(stepped, model.start), model.end)
+    box.value = model.value
+  }
+  const update = () => {
+    label.textContent = model.label
+    box.ariaLabel = `${model.label}, typed`
+    range.ariaDescription = tip.textContent = model.tip
+    box.disabled = range.disabled = model.disabled
+    range.ariaValueText = box.value = model.value
+    const [min, max, step] = model.log ? [0, POSITIONS, 1] : [model.start, model.end, model.step]
+    Object.assign(range, {min, max, step})
+    if (dragging) return
+    range.value = model.log ? POSITIONS * Math.log(model.value / model.start) / span() : model.value
+  }
+  // Several positions may round to one value, so the thumb is left alone while it is being moved.
+  let dragging = false
+  range.oninput = () => {
+    dragging = true
+    const position = range.valueAsNumber
+    send(model.log ? Number((model.start * Math.exp(span() * position / POSITIONS)).toPrecision(2)) : position)
+    dragging = false
+  }
+  box.onchange = () => Number.isFinite(box.valueAsNumber) ? send(box.valueAsNumber) : update()
+  model.on(["value", "start", "end", "label", "disabled"], update)
+  update()
+}

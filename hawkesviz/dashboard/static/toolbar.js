@@ -1,0 +1,101 @@
+const HTML = `<nav><div role="tablist"></div>
+  <details class="lessons"><summary>Lessons</summary><div class="menu"></div></details>
+  <button class="link">Copy link</button><button class="code">Copy Python code</button>
+  <details class="files"><summary>Download</summary><div class="menu"></div></details></nav>
+  <dialog><p></p><textarea readonly aria-label="Copied text"></textarea>
+  <form method="dialog"><button>Close</button></form></dialog>`
+
+function button(text, onclick, attributes = {}) {
+  return Object.assign(document.createElement("button"), {textContent: text, onclick, ...attributes})
+}
+
+function save(name, blob) {
+  const link = Object.assign(document.createElement("a"), {download: name, href: URL.createObjectURL(blob)})
+  link.click()
+  setTimeout(() => URL.revokeObjectURL(link.href), 60000)
+}
+
+// One picture of the visible figures, placed as on the page, under their cards' words.
+function saveFigures(view) {
+  const plots = [...Bokeh.index.all_views()].filter((other) =>
+    other.root === view.root && other.canvas_view && other.model.renderers && other.el.offsetWidth > 0)
+  const cards = plots.map((plot) => plot.el.closest("section") ?? plot.el)
+  const boxes = cards.map((card) => card.getBoundingClientRect())
+  const edge = (pick, side) => pick(...boxes.map((box) => box[side]))
+  const [left, top, scale] = [edge(Math.min, "left"), edge(Math.min, "top"), devicePixelRatio]
+  const canvas = document.createElement("canvas")
+  canvas.width = scale * (edge(Math.max, "right") - left)
+  canvas.height = scale * (edge(Math.max, "bottom") - top)
+  const context = canvas.getContext("2d")
+  context.fillStyle = getComputedStyle(view.el).getPropertyValue("--mui-palette-background-paper") || "white"
+  context.fillRect(0, 0, canvas.width, canvas.height)
+  context.setTransform(scale, 0, 0, scale, -scale * left, -scale * top)
+  context.textBaseline = "middle"
+  for (const plot of plots) {
+    const {x, y, width, height} = plot.el.getBoundingClientRect()
+    context.drawImage(plot.export().canvas, x, y, width, height)
+  }
+  for (const element of [...new Set(cards)].flatMap((card) => [...card.querySelectorAll("h2, .note, .key *")])) {
+    const {font, color} = getComputedStyle(element)
+    Object.assign(context, {font, fillStyle: color})
+    for (const text of [...element.childNodes].filter((node) => node instanceof Text)) {
+      const range = new Range()
+      range.selectNode(text)
+      const {x, y, width, height} = range.getBoundingClientRect()
+      context.fillText(text.data, x, y + height / 2, width)
+    }
+  }
+  canvas.toBlob((blob) => save("hawkesviz.png", blob))
+}
+
+export function render({model, el, view}) {
+  el.innerHTML = HTML
+  const part = (selector) => el.querySelector(selector)
+  const tell = (words, text = "") => {
+    part("dialog p").textContent = words
+    Object.assign(part("textarea"), {value: text, hidden: !text, rows: Math.min(text.split("\n").length + 1, 24)})
+    part("dialog").showModal()
+  }
+  // navigator.clipboard is missing on plain HTTP, which is how a classroom is served.
+  const copy = (what, text) => {
+    tell(`Copy this ${what}:`, text)
+    part("textarea").select()
+    if (document.execCommand("copy")) part("dialog p").textContent = `This ${what} is on your clipboard.`
+  }
+  const address = () => {
+    const query = new URLSearchParams(location.search).get("theme") === "dark" ? "theme=dark" : ""
+    return location.origin + location.pathname + model.query + (query && (model.query ? "&" : "?") + query)
+  }
+
+  part("[role=tablist]").append(...model.tabs.map(([name, title]) =>
+    button(title, () => { model.tab = name }, {role: "tab", name})))
+  part(".lessons .menu").append(...model.lessons.map(([name, title]) => button(title, () => { model.lesson = name })))
+  part(".lessons").hidden = !model.lessons.length
+  part(".link").hidden = !model.served
+  part(".link").onclick = () => copy("link", address())
+  part(".code").onclick = () => model.send_msg({want: "code"})
+  part(".files").ontoggle = (event) => event.target.open && model.send_msg({want: "files"})
+  for (const menu of el.querySelectorAll("details")) {
+    menu.querySelector(".menu").onclick = () => { menu.open = false }
+    menu.onkeydown = (event) => { if (event.key === "Escape") menu.open = false }
+    document.addEventListener("click", (event) => { if (!event.composedPath().includes(menu)) menu.open = false })
+  }
+
+  model.on("msg:custom", ({code, files, name, base64, error}) => {
+    if (error) tell(error)
+    else if (code) copy("code", code)
+    else if (name) save(name, new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]))
+    else part(".files .menu").replaceChildren(
+      button("Figures (PNG)", () => saveFigures(view)),
+      ...files.map((file) => button(file, () => model.send_msg({want: "file", name: file}))))
+  })
+
+  let pending
+  const update = () => {
+    for (const tab of el.querySelectorAll("[role=tab]")) tab.ariaSelected = tab.name === model.tab
+    clearTimeout(pending) // Browsers limit how often the address may change.
+    if (model.served) pending = setTimeout(() => history.replaceState(null, "", address()), 150)
+  }
+  model.on(["tab", "query"], update)
+  update()
+}

@@ -1,0 +1,58 @@
+const PIECE = 3e6 // As base64, this is well within the message limits of Bokeh and of Jupyter.
+
+const encoded = (blob) => new Promise((resolve, reject) => {
+  const reader = Object.assign(new FileReader(), {onerror: reject})
+  reader.onload = () => resolve(blob.size ? reader.result.split(",").at(-1) : "")
+  reader.readAsDataURL(blob)
+})
+
+export function render({model, el}) {
+  el.innerHTML = `<div class="upload"><b></b><span></span><input type="file" title="">
+    <button title="Remove the file">×</button><progress></progress></div><p role="alert"></p>`
+  const [box, label, text, input, remove, bar, problem] = el.querySelectorAll("*")
+  let [file, ticket] = [null, 0] // the file on its way, and the number that the server's answers must carry
+
+  const update = (message = "") => {
+    label.textContent = input.ariaLabel = model.label
+    remove.ariaLabel = `Remove ${model.filename}`
+    text.textContent = file?.name ?? (model.filename || model.hint)
+    box.dataset.state = file ? "sending" : model.filename ? "full" : "empty"
+    problem.textContent = message
+  }
+  const stop = (message) => {
+    file = null
+    update(message)
+  }
+  const refuse = () => stop(`${file.name} is over the limit of ${model.limit / 1e6} MB for an upload.`)
+  const send = async (start) => {
+    const piece = {ticket, start, name: file.name, size: file.size}
+    bar.value = start / (file.size || 1)
+    const base64 = await encoded(file.slice(start, start + PIECE)).catch(() => null)
+    if (piece.ticket !== ticket) return
+    if (base64 === null) stop(`The browser cannot read ${piece.name}.`)
+    else model.send_msg({...piece, base64})
+  }
+
+  input.onchange = () => {
+    if (!input.files.length) return
+    file = input.files[0]
+    ticket += 1
+    input.value = "" // so that the same file, corrected, can be chosen again
+    if (file.size > model.limit) return refuse()
+    update()
+    send(0)
+  }
+  remove.onclick = () => {
+    ticket += 1
+    stop()
+    model.send_msg({start: 0})
+  }
+  model.on("msg:custom", (answer) => {
+    if (answer.ticket !== ticket) return
+    if (answer.refused) refuse()
+    else if (answer.received < file.size) send(answer.received)
+    else stop()
+  })
+  model.on(["label", "hint", "filename"], () => update())
+  update()
+}

@@ -1,0 +1,50 @@
+"""What every tab has in common."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+
+from hawkesviz.dashboard.components import asset
+from hawkesviz.dashboard.runner import Runner
+
+
+class Tab(pn.viewable.Viewer):
+    """Controls on the left; the runner's status and the results on the right.
+
+    A subclass names its `Settings`, builds its figures once in `__init__`, and calls `arrange`.
+    The settings arrive with the link's values already set, and the link follows them from then on.
+    """
+
+    Settings: ClassVar[type[param.Parameterized]] = param.Parameterized
+
+    def __init__(self, settings: Any = None) -> None:
+        super().__init__()
+        self.settings = self.Settings() if settings is None else settings
+        self.runner = Runner()
+        self.controls: dict[str, Any] = {}
+
+    def arrange(self, controls: dict[str, Any], results: Sequence[Any]) -> None:
+        """`controls` maps names, by which lessons pick them, to widgets. Name each after its setting."""
+        self.controls = controls
+        self.sidebar = pn.Column(*controls.values(), css_classes=["controls"])
+        self.results = pn.Column(self.runner.status, *results, css_classes=["results"])
+        self.layout = pn.Row(self.sidebar, self.results, sizing_mode="stretch_width", css_classes=["tab"])
+        for part in self.sidebar, self.results, self.layout:
+            part.stylesheets = [asset("tab.css")]
+
+    def focus(self, controls: Sequence[str], panels: Sequence[str] = ()) -> None:
+        """Show only what a lesson needs."""
+        self.sidebar[:] = [self.controls[name] for name in controls]
+
+    def code(self) -> str:
+        """Python that gives the numbers now shown."""
+        raise ValueError("This view has no code to copy.")
+
+    def downloads(self) -> dict[str, Callable[[], str | bytes]]:
+        """File names, each with a function that makes the file. It is called in a thread."""
+        return {}
+
+    def __panel__(self) -> pn.Row:
+        return self.layout

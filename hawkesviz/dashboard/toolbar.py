@@ -1,0 +1,44 @@
+"""The bar above every tab: tabs, lessons, and copying or downloading what is shown."""
+
+import asyncio
+import base64
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import param
+from panel.custom import JSComponent
+
+from hawkesviz.dashboard.components import asset
+from hawkesviz.dashboard.runner import sentence
+from hawkesviz.dashboard.tab import Tab
+
+
+class Toolbar(JSComponent):
+    tabs = param.List(doc="(name, title) of each tab.")
+    tab = param.String()
+    lessons = param.List(doc="(name, title) of each lesson.")
+    lesson = param.String()
+    query = param.String(doc="The part of the link that holds the state.")
+    served = param.Boolean(doc="Whether the page's address is ours to change, unlike a notebook's.")
+
+    _esm = asset("toolbar.js")
+    _stylesheets: ClassVar = [asset("toolbar.css")]
+
+    def __init__(self, current: Callable[[], Tab], **params: Any) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=0, **params)
+        self._current = current
+        self.on_msg(self._answer)
+
+    async def _answer(self, event: Any) -> None:
+        tab, request = self._current(), event.data
+        try:
+            if request["want"] == "code":
+                self._send_msg({"code": tab.code()})
+            elif request["want"] == "files":
+                self._send_msg({"files": list(tab.downloads())})
+            else:
+                content = await asyncio.to_thread(tab.downloads()[request["name"]])
+                data = content.encode() if isinstance(content, str) else content
+                self._send_msg({"name": request["name"], "base64": base64.b64encode(data).decode()})
+        except Exception as error:
+            self._send_msg({"error": sentence(error)})
