@@ -43,7 +43,8 @@ ROUND_TRIP = """async () => {
     const msgid = `test-${Math.random()}`
     if (window.bokehSocket) await new Promise((done) => {
         bokehSocket.addEventListener("message", ({data}) => String(data).includes(msgid) && done())
-        for (const part of [{msgid, msgtype: "SERVER-INFO-REQ"}, {}, {}]) bokehSocket.send(JSON.stringify(part))
+        const header = {msgid, msgtype: "SERVER-INFO-REQ"}
+        for (const part of [header, {}, {}]) bokehSocket.send(JSON.stringify(part))
     })
     await new Promise(requestAnimationFrame)
 }"""

@@ -8,7 +8,7 @@ from hawkesviz.dashboard.explorer import THEME, Explorer
 
 def page() -> pmui.Page:
     """One visitor's page, in the state that their link asks for."""
-    pn.extension("tabulator", "filedropper")  # Tabs are built later, when scripts can no longer be added.
+    pn.extension("tabulator")  # Tabs are built later, when scripts can no longer be added.
     texts = {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()}
     explorer = Explorer.from_link(texts)
     explorer.toolbar.served = True

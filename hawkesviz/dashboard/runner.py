@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ class Runner:
         self._cancelled = threading.Event()
         self._drawn: dict[str, Hashable] = {}
         self._stale: set[Any] = set()
+        self._updates: deque[tuple[threading.Event, Callable[[], None]]] = deque()
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
         self._loop = None
         with suppress(RuntimeError):  # A plain script has no event loop.
@@ -108,24 +110,28 @@ class Runner:
     def _post(self, cancelled: threading.Event, update: Callable[[], None]) -> None:
         """Have the event loop call `update`, unless the request has been dropped by then."""
 
-        def apply() -> None:
-            if cancelled.is_set():
-                return
-            with set_curdoc(self._document), pn.io.hold(self._document):
-                try:
-                    update()
-                except Exception as error:
-                    self.fail(sentence(error))
-            pn.io.push_notebook(self.status)
-
         if cancelled.is_set():
             return
+        self._updates.append((cancelled, update))  # Bokeh keeps no order among callbacks, so we do.
         if self._document:
-            self._document.add_next_tick_callback(apply)
+            self._document.add_next_tick_callback(self._apply)
         elif self._loop:
-            self._loop.call_soon_threadsafe(apply)
+            self._loop.call_soon_threadsafe(self._apply)
         else:
-            apply()
+            self._apply()
+
+    def _apply(self) -> None:
+        if not self._updates:
+            return
+        with set_curdoc(self._document), pn.io.hold(self._document):
+            while self._updates:
+                cancelled, update = self._updates.popleft()
+                try:
+                    if not cancelled.is_set():
+                        update()
+                except Exception as error:
+                    self.fail(sentence(error))
+        pn.io.push_notebook(self.status)
 
     def _draw(self, stage: Stage, result: Any, later: list[Stage]) -> None:
         self._drawn.pop(stage.label, None)
