@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
+import hawkesviz as hz
 from benchmarks import curves as benchmark
 from hawkesviz.functional.grids import quadrature
 from hawkesviz.functional.models import curve_model
@@ -184,3 +185,27 @@ def test_the_default_beats_the_papers_rule(number, ratio):
 def test_the_default_is_as_good_as_the_peers_on_real_curves(shared_data, name, peers):
     x, y = (np.loadtxt(shared_data / "curves" / f"{name}_{side}.csv", delimiter=",") for side in "xy")
     assert benchmark.held_out_error(benchmark.ours, x[1:], y[1:], x[0], y[0]) <= peers
+
+
+@pytest.mark.parametrize("m2", [None, 2])
+def test_the_errors_of_all_dimensions_come_from_one_fit(m2):
+    model = curve_model(3)
+    data = model.simulate(40)
+    errors = model.dimension_errors(FunctionalRegression("penalised", m2=m2).fit(*data))
+    refits = [FunctionalRegression("penalised", m1=m, m2=m2).fit(*data) for m in range(1, 40)]
+    assert errors == pytest.approx([model.prediction_error(fitted) for fitted in refits])
+
+
+def test_the_error_falls_at_about_the_minimax_rate():
+    model = curve_model(3)
+    small, large = model.learning_curve(FunctionalRegression("penalised"), [100, 1600])
+    assert np.log(small / large) / np.log(16) == pytest.approx(model.rate, abs=0.15)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_fit_predicts_the_same(method, tmp_path):
+    X, Y, s, t = sample(20, 5, 4, 0)
+    X = pd.DataFrame(X).add_prefix("t")
+    fitted = FunctionalRegression(method, x_grid=pd.Index(s), y_grid=list(t)).fit(X, Y)
+    hz.save(fitted, tmp_path / "fit.hawkes")
+    assert hz.load(tmp_path / "fit.hawkes").predict(X).tolist() == fitted.predict(X).tolist()

@@ -1,10 +1,12 @@
 """Simulation models for curves, with the exact prediction error of any fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.base import clone
 
-from hawkesviz import checks
+from hawkesviz import checks, work
 from hawkesviz.functional.grids import quadrature
 from hawkesviz.functional.regression import FunctionalRegression
 
@@ -18,12 +20,17 @@ class CurveModel:
     input_basis: np.ndarray  # a curve a row
     noise_basis: np.ndarray
     uniform: bool = False  # whether X's scores are uniform rather than normal
-    smoothness: float | None = None  # the paper's α, for a minimax rate of n^(-α / (α + 1)), where it applies
+    smoothness: float | None = None  # the paper's α, where its minimax rate applies
 
     @property
     def noise_variance(self) -> float:
         """σ² = E‖ε‖²."""
         return self._energy(self.noise_basis)
+
+    @property
+    def rate(self) -> float:
+        """The MSPE falls as n to minus this power: the minimax rate, or 1 with finitely many components."""
+        return 1.0 if self.smoothness is None else self.smoothness / (self.smoothness + 1)
 
     def simulate(self, n_curves: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Inputs and outputs, a curve a row. A larger `n_curves` keeps the earlier curves."""
@@ -37,9 +44,30 @@ class CurveModel:
         """The MSPE: the expected squared distance of a new curve's prediction from its noiseless output."""
         # X has mean 0, so the intercept's error adds to the kernel's. The fit may have been given any grid.
         offset = fitted.predict(np.zeros((1, len(self.grid))))
-        return self._energy(
-            fitted.predict(self.input_basis) - offset - self._apply(self.kernel)
-        ) + self._energy(offset)
+        errors = fitted.predict(self.input_basis) - offset - self._apply(self.kernel)
+        return self._energy(errors) + self._energy(offset)
+
+    def dimension_errors(self, fitted: FunctionalRegression) -> np.ndarray:
+        """The MSPE that a penalised fit would have at m₁ = 1, 2, …. The oracle's m₁ has the least."""
+        inputs = np.r_[self.input_basis, -fitted.x_mean_[None]] * quadrature(fitted.x_grid_)
+        # The last row is the intercept's error.
+        errors, result = np.r_[-self._apply(self.kernel), fitted.y_mean_[None]], []
+        for component, response in zip(fitted.components_, fitted.responses_, strict=True):
+            errors += np.outer(inputs @ component, response)
+            result.append(self._energy(errors))
+        return np.array(result)
+
+    def learning_curve(
+        self, regression: FunctionalRegression, sizes: Sequence[int], repeats: int = 8, seed: int = 0
+    ) -> np.ndarray:
+        """The mean MSPE of `regression` at each number of curves, over the seeds from `seed` on."""
+        regression, errors = clone(regression), np.empty((checks.integer("repeats", repeats, 1), len(sizes)))
+        with work.serial_blas():
+            for index in range(repeats):
+                with work.step("Repeating at each n", index, repeats):
+                    X, Y = self.simulate(max(sizes), seed + index)
+                    errors[index] = [self.prediction_error(regression.fit(X[:n], Y[:n])) for n in sizes]
+        return errors.mean(axis=0)
 
     def _apply(self, kernel: np.ndarray) -> np.ndarray:
         return (self.input_basis * quadrature(self.grid)) @ kernel

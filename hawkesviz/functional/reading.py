@@ -83,6 +83,11 @@ def prediction_table(fitted: Any, X: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(drop=X.index.name is None)
 
 
+def kernel_table(fitted: Any) -> pd.DataFrame:
+    """K with a row for each s, named in the first column, and a column for each t."""
+    return pd.DataFrame(fitted.kernel_, pd.Index(fitted.x_grid_, name="s"), fitted.y_grid_).reset_index()
+
+
 def describe_grid(grid: Any) -> str:
     return f"{len(grid):,} points from {grid[0]:g} to {grid[-1]:g}"
 

@@ -100,8 +100,8 @@ class FunctionalRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         # Times the root of the quadrature weights, inner products of curves are plain dot products.
         x_root, y_root = np.sqrt(quadrature(self.x_grid_)), np.sqrt(quadrature(self.y_grid_))
-        x_mean, y_mean = self._centre(X), self._centre(Y)
-        X, Y = (X - x_mean) * x_root, (Y - y_mean) * y_root
+        self.x_mean_, self.y_mean_ = self._centre(X), self._centre(Y)
+        X, Y = (X - self.x_mean_) * x_root, (Y - self.y_mean_) * y_root
         with work.serial_blas():
             variances, axes = principal_axes(X)
             scale = np.sqrt(variances)[:, None]
@@ -111,13 +111,10 @@ class FunctionalRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
             else:
                 z = self._project(z, axes)
                 self.m1_ = self._choose(z, Y)
-            self.eigenvalues_, self.components_, self.responses_ = (
-                variances,
-                axes / x_root,
-                z / scale / y_root,
-            )
+            self.eigenvalues_ = variances
+            self.components_, self.responses_ = axes / x_root, z / scale / y_root
             self.kernel_ = self.components_[: self.m1_].T @ self.responses_[: self.m1_]
-        self.intercept_ = y_mean - (x_mean * x_root**2) @ self.kernel_
+        self.intercept_ = self.y_mean_ - (self.x_mean_ * x_root**2) @ self.kernel_
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,0 +1,257 @@
+"""A model-free look at one edge, against what a Hawkes model says that it should look like.
+
+Paths are cut into equal windows and binned, and the target's curve is regressed on the source's. The
+kernel's diagonals average to a lag profile. That holds the whole response, with its echoes through the
+network, and not just the direct kernel: so it is compared with the same profile on simulated paths.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
+
+from hawkesviz import checks, work
+from hawkesviz.events.paths import Paths
+from hawkesviz.model.background import CONSTANT, drive
+from hawkesviz.model.design import Design
+from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
+
+LEVEL = 0.95
+MIN_EVENTS = 20
+BINS = (6, 25)  # the fewest and the most in a window
+
+
+@dataclass(frozen=True, eq=False)
+class LagProfile:
+    """The extra rate of the target at each lag after an event of the source, and the model's band for it."""
+
+    source: str
+    target: str
+    edges: np.ndarray  # of the bins in a window
+    kernel: np.ndarray  # [source's bin, target's bin], in events of the target per unit of time
+    lags: np.ndarray
+    profile: np.ndarray
+    expected: np.ndarray  # the mean profile under the model
+    lower: np.ndarray  # under the model, 95% of profiles stay within these bounds at all lags at once
+    upper: np.ndarray
+    pvalue: float
+    n_windows: int
+    in_model: bool  # whether the model has this edge
+
+    @property
+    def outside(self) -> np.ndarray:
+        """At which lags the profile is outside the band."""
+        return (self.profile < self.lower) | (self.profile > self.upper)
+
+    @property
+    def leaves_band(self) -> bool:
+        return bool(self.outside.any())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a lag."""
+        columns = ("profile", "expected", "lower", "upper", "outside")
+        table = {"source": self.source, "target": self.target, "lag": self.lags}
+        return pd.DataFrame(table | {name: getattr(self, name) for name in columns})
+
+
+@dataclass(frozen=True)
+class _Windows:
+    """Each path is cut from its start into `counts[path]` windows, each of `bins` bins."""
+
+    length: float
+    bins: int
+    counts: np.ndarray
+
+
+def lag_profile(
+    paths: Paths,
+    model: Any,
+    source: str | int,
+    target: str | int,
+    *,
+    label: Any = None,
+    refit: bool = True,
+    n_simulations: int = 199,
+    seed: int = 0,
+) -> LagProfile:
+    """Check the edge from `source` to `target`, each a name or an index in `paths`, against `model`.
+
+    `model` is a HawkesModel or a fitted estimator. With a classifier, `label` names the class to check.
+    With `refit`, the band keeps the model's edges, decay and background but takes their sizes from `paths`,
+    so that a weight that a penalty has shrunk is not mistaken for a wrong shape.
+    """
+    model, matched = _one_class(paths, model, label)
+    source, target = _index(paths, matched, "source", source), _index(paths, matched, "target", target)
+    paths = matched
+    n_simulations = checks.integer("n_simulations", n_simulations, 19)
+    seeds = np.random.default_rng(checks.integer("seed", seed, 0)).integers(2**31, size=n_simulations)
+    for component in (source, target):
+        if (count := np.count_nonzero(paths.marks == component)) < MIN_EVENTS:
+            name = paths.components[component]
+            raise ValueError(f"A lag profile needs {MIN_EVENTS} events of {name!r}, but there are {count}.")
+    windows = _cut(paths.end_times, model.decay)
+    # Later lags rest on few cells of the kernel. Earlier ones show feedback and common causes.
+    lags = np.arange(1 if source == target else -(windows.bins // 4), windows.bins // 2 + 1)
+    kernel, profile = _regress(paths, source, target, windows, lags)
+
+    small, kept = _upstream(_refit(model, paths) if refit else model, source, target)
+    first, second = np.searchsorted(kept, (source, target))
+
+    def simulate(seed: int) -> np.ndarray:
+        sample = small.simulate(len(paths), paths.end_times, int(seed))
+        return _regress(sample, first, second, windows, lags)[1]
+
+    simulated, batches = [], np.array_split(seeds, 10)
+    for index, batch in enumerate(batches):
+        with work.step("Simulating the band", index, len(batches)):
+            simulated += work.parallel(simulate, batch)
+    width = windows.length / windows.bins
+    return LagProfile(
+        paths.components[source],
+        paths.components[target],
+        np.arange(windows.bins + 1) * width,
+        kernel,
+        lags * width,
+        profile,
+        *_band(np.array(simulated), profile),
+        int(windows.counts.sum()),
+        bool(model.adjacency[target, source]),
+    )
+
+
+def _one_class(paths: Paths, fitted: Any, label: Any) -> tuple[HawkesModel, Paths]:
+    model = getattr(fitted, "model_", fitted)
+    if isinstance(model, HawkesMixture):
+        classes = np.asarray(getattr(fitted, "classes_", range(len(model.models)))).tolist()
+        if label not in classes:
+            raise ValueError(f"label must name the class to check, one of {classes}, not {label!r}.")
+        model = model.models[classes.index(label)]
+    if not isinstance(model, HawkesModel):
+        raise ValueError("model must be a HawkesModel or a fitted estimator.")
+    paths = model.match(paths)
+    if label is not None:
+        if paths.labels is None or label not in paths.labels.tolist():
+            raise ValueError(f"No path has the label {label!r}.")
+        paths = paths[paths.labels == label]
+    return model, paths
+
+
+def _index(given: Paths, matched: Paths, role: str, component: str | int) -> int:
+    if not isinstance(component, str):
+        component = given.components[checks.integer(role, component, 0, given.n_components - 1)]
+    if component not in matched.components:
+        raise ValueError(f"The {role} {component!r} is not one of the components.")
+    return matched.components.index(component)
+
+
+def _cut(end_times: np.ndarray, decay: float) -> _Windows:
+    """Windows that resolve the kernel, are numerous enough for the regression and leave little time out."""
+    typical = np.quantile(end_times, 0.5, weights=end_times, method="inverted_cdf")
+    # In units of a typical path, and rounded, so that the data's unit of time cannot tip a choice.
+    lengths = np.round(end_times / typical, 12)
+    cells = max(round(typical * decay / 0.6, 6), BINS[1])  # The kernel about halves from a bin to the next.
+    most = int(np.clip(np.sqrt(lengths.sum() * cells / 4), *BINS))  # four windows for each coefficient
+    pieces = max(round(cells / most), 1)
+    while True:
+        counts = np.floor(lengths * pieces + 1e-9).astype(np.int64)
+        if counts.sum() >= max(0.8 * lengths.sum() * pieces, 3 * BINS[0]):
+            return _Windows(typical / pieces, int(np.clip(round(cells / pieces), BINS[0], most)), counts)
+        pieces += 1 + pieces // 10
+
+
+def _regress(
+    paths: Paths, source: int, target: int, windows: _Windows, lags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least-squares kernel and its profile. Counts have a flat spectrum: truncating would lose signal."""
+    bins, width = windows.bins, windows.length / windows.bins
+    events = np.flatnonzero((paths.marks == source) | (paths.marks == target))
+    owner = np.searchsorted(paths.offsets, events, side="right") - 1
+    # Times on a clock's ticks often fall on the edges of bins, where rounding must not decide.
+    window, cell = np.divmod((paths.times[events] / width + 1e-7).astype(np.int64), bins)
+    used = window < windows.counts[owner]
+    # A row for each window that holds an event: memory follows the events, however long the silences.
+    starts = np.flatnonzero(np.diff(owner[used], prepend=-1) | np.diff(window[used], prepend=-1))
+    column = (cell + bins * (paths.marks[events] != source))[used]
+    curves = sparse.csr_array(
+        (np.ones(len(column)), column, np.r_[starts, len(column)]), (len(starts), 2 * bins)
+    )
+    sums = np.bincount(column, minlength=2 * bins)
+    products = (curves.T @ curves).toarray() - np.outer(sums, sums) / windows.counts.sum()
+    gram = products[:bins, :bins] + 0.01 * np.eye(bins)  # A trace of ridge, for bins with no event.
+    if source == target:
+        # A curve explains itself, so each bin is regressed on the earlier ones: gram = L D Lᵀ gives I - L⁻¹.
+        factor = np.linalg.cholesky(gram)
+        kernel = np.triu(-np.linalg.inv(factor / factor.diagonal()).T, 1) / width
+    else:
+        kernel = np.linalg.solve(gram, products[:bins, bins:]) / width
+    # A row of the kernel is as precise as its bin is busy.
+    weights = np.broadcast_to(gram.diagonal()[:, None], kernel.shape)
+    diagonal = (np.arange(bins) - np.arange(bins)[:, None] + bins).ravel()
+    totals, norms = (
+        np.bincount(diagonal, cells.ravel())[lags + bins] for cells in (kernel * weights, weights)
+    )
+    return kernel, totals / norms
+
+
+def _refit(model: HawkesModel, paths: Paths) -> HawkesModel:
+    """The baselines and the weights on the model's own edges by maximum likelihood, found by EM."""
+    design = Design(paths, model.decay)
+    background = model.background or CONSTANT
+    rates = model.baseline[:, None] * background.course
+    driven = drive(
+        paths, background.knots, rates, background.gain_sd, design.triggered(model.adjacency[None])[0]
+    )
+    spent, integrals = rates @ driven.exposures.sum(axis=0), design.integrals.sum(axis=0)
+    baseline, adjacency = model.baseline.copy(), model.adjacency.copy()
+
+    def refit_row(target: int) -> None:
+        sources = np.flatnonzero(adjacency[target] * integrals)
+        weights = adjacency[target, sources]
+        # Each cause's rate at the target's events, and the number of events that it is expected to cause.
+        causes = np.vstack(
+            [np.c_[driven.rates[events], H[:, sources] * weights] for events, H in design.blocks(target)]
+        )
+        expected, factors = np.r_[spent[target], integrals[sources] * weights], np.ones(len(sources) + 1)
+        for _ in range(100):
+            work.checkpoint()
+            change = (1 / np.maximum(causes @ factors, 1e-300)) @ causes / np.maximum(expected, 1e-300)
+            factors *= change
+            if (factors * expected * (change - 1) ** 2).max() < 1e-4:  # a hundredth of a standard error
+                break
+        baseline[target] *= factors[0]
+        adjacency[target, sources] *= factors[1:]
+
+    work.parallel(refit_row, np.flatnonzero(design.totals).tolist())
+    return replace(model, baseline=baseline, adjacency=adjacency)
+
+
+def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel, np.ndarray]:
+    """The model on the pair and all that excites it, however indirectly. The rest cannot matter."""
+    graph = sparse.csr_array(model.adjacency)
+    kept = np.union1d(
+        *(breadth_first_order(graph, end, return_predecessors=False) for end in (source, target))
+    )
+    background = model.background
+    if background is not None and background.course.ndim == 2:
+        background = replace(background, course=background.course[kept])
+    return HawkesModel(
+        model.baseline[kept], model.adjacency[np.ix_(kept, kept)], model.decay, background
+    ), kept
+
+
+def _band(simulated: np.ndarray, profile: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """The mean, bounds and p-value by the largest standardised deviation over the lags."""
+    count, mean = len(simulated), simulated.mean(axis=0)
+    floor = 1e-9 * max(np.abs(profile).max(), np.abs(simulated).max()) + 1e-100
+    squares = (simulated - mean) ** 2
+    spread = np.sqrt(squares.sum(axis=0) / (count - 1)) + floor
+    # Each simulation is measured against the others, as the data are, or the band would be too narrow.
+    ratio = count / (count - 1)
+    others = np.sqrt(np.maximum(squares.sum(axis=0) - ratio * squares, 0) / (count - 2)) + floor
+    largest = np.sort((ratio * np.sqrt(squares) / others).max(axis=1))
+    reach = largest[int(np.ceil(LEVEL * (count + 1) - 1e-9)) - 1] * spread
+    beyond = np.count_nonzero(largest >= (np.abs(profile - mean) / spread).max())
+    return mean, mean - reach, mean + reach, (1 + int(beyond)) / (count + 1)
