@@ -1,0 +1,171 @@
+"""The saved-model format: a zip archive of one JSON document and NumPy arrays. Nothing is pickled.
+
+docs/file-formats.md describes it. A file names its classes as in `_CLASSES`, and can make no others.
+"""
+
+import dataclasses
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from hawkesviz.tables import atomic_file
+
+FORMAT, VERSION = "hawkesviz", 1
+SUFFIX = ".hawkes"
+MAX_MODEL_BYTES = 8_000_000_000  # unpacked
+
+_DOCUMENT = "model.json"
+# Saved files hold the names, so a class may move to another module but must keep its name here.
+_CLASSES = {
+    "Background": "model.background",
+    "HawkesModel": "model.hawkes",
+    "HawkesMixture": "model.hawkes",
+    "HawkesLasso": "estimators.lasso",
+    "PlugInClassifier": "estimators.classifiers",
+    "ERMLRClassifier": "estimators.classifiers",
+    "OESClassifier": "estimators.classifiers",
+    "BayesClassifier": "estimators.classifiers",
+    "HawkesNetwork": "estimators.recommended",
+    "HawkesClassifier": "estimators.recommended",
+    "FunctionalRegression": "functional.regression",
+}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, OverflowError),
+    *(ValueError, TypeError, LookupError, AttributeError),
+)
+
+
+class _Refused(ValueError):
+    """A sound file that cannot be opened here, for the reason given."""
+
+
+def save(fitted: Any, file: Any) -> None:
+    """Write a model, a mixture or a fitted estimator to a path, atomically, or to a binary file object.
+
+    >>> from hawkesviz import HawkesModel
+    >>> file = io.BytesIO()
+    >>> save(HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3), file)
+    >>> load(file.getvalue())
+    <HawkesModel: 2 components, 1 edges, decay 3>
+    """
+    if not _is_ours(fitted):
+        raise ValueError(
+            f"Only hawkesviz's models and estimators can be saved, not a {type(fitted).__name__}."
+        )
+    if type(fitted).__name__ != "BayesClassifier" and hasattr(fitted, "fit"):
+        from sklearn.utils.validation import check_is_fitted
+
+        check_is_fitted(fitted)
+    if not hasattr(file, "write"):
+        with atomic_file(os.path.expanduser(file)) as stream:
+            return save(fitted, stream)
+    arrays: dict[int, tuple[str, np.ndarray]] = {}
+    document = {"format": FORMAT, "version": VERSION, "object": _encode(fitted, arrays)}
+    if sum(array.nbytes for _, array in arrays.values()) > MAX_MODEL_BYTES:
+        raise ValueError(f"This model is over the limit of {MAX_MODEL_BYTES:,} bytes for a saved one.")
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open(_DOCUMENT, "w") as entry:
+            entry.write(json.dumps(document, indent=1, allow_nan=False).encode())
+        for name, array in arrays.values():
+            with archive.open(name, "w", force_zip64=array.nbytes > 2**30) as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)
+
+
+def load(file: Any) -> Any:
+    """Read what `save` wrote, from a path, bytes or a binary file object. No code in the file is run."""
+    if isinstance(file, str | os.PathLike):
+        with open(os.path.expanduser(file), "rb") as stream:
+            return load(stream)
+    name = getattr(file, "name", None)
+    name = os.path.basename(name) if isinstance(name, str) else "the file"
+    try:
+        with zipfile.ZipFile(io.BytesIO(file) if isinstance(file, bytes | bytearray) else file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
+                raise _Refused(f"it is over the limit of {MAX_MODEL_BYTES:,} bytes unpacked")
+            document = json.loads(archive.read(_DOCUMENT))
+            if document["format"] == FORMAT and document["version"] > VERSION:
+                raise _Refused(
+                    f"it is in format version {document['version']}, which needs a newer hawkesviz"
+                )
+            if document["format"] == FORMAT and _is_ours(result := _decode(document["object"], archive)):
+                return result
+    except _Refused as reason:
+        raise ValueError(f"Cannot load {name}: {reason}.") from None
+    except _DAMAGE:
+        pass
+    raise ValueError(
+        f"Cannot load {name}: it is not a model saved by hawkesviz, or it is damaged or cut short."
+    )
+
+
+def _is_ours(value: Any) -> bool:
+    return type(value).__module__ == f"hawkesviz.{_CLASSES.get(type(value).__name__)}"
+
+
+def _encode(value: Any, arrays: dict[int, tuple[str, np.ndarray]]) -> Any:
+    def each(items: dict[str, Any]) -> dict[str, Any]:
+        return {name: _encode(item, arrays) for name, item in items.items()}
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list):
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, tuple | range):
+        return {"tuple": _encode(list(value), arrays)}
+    if _is_ours(value):
+        if dataclasses.is_dataclass(value):
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return {"class": type(value).__name__, "arguments": each(fields)}
+        arguments = value.get_params(deep=False)
+        learnt = {name: item for name, item in vars(value).items() if name.endswith("_")}
+        return {"class": type(value).__name__, "arguments": each(arguments), "attributes": each(learnt)}
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        if array.dtype == object:
+            return {"objects": _encode(array.tolist(), arrays)}
+        return {"array": arrays.setdefault(id(array), (f"arrays/{len(arrays)}.npy", array))[0]}
+    raise ValueError(
+        f"A {type(value).__name__} cannot be saved: use numbers or text for labels and settings."
+    )
+
+
+def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+    def each(items: dict[str, Any]) -> dict[str, Any]:
+        return {name: _decode(item, archive) for name, item in items.items()}
+
+    match node:
+        case list():
+            return [_decode(item, archive) for item in node]
+        case {"float": str(text)}:
+            return float(text)
+        case {"tuple": list(items)}:
+            return tuple(_decode(items, archive))
+        case {"objects": list(items)}:
+            return np.array(_decode(items, archive), dtype=object)
+        case {"array": str(name)}:
+            with archive.open(name) as entry:
+                array = np.lib.format.read_array(entry, allow_pickle=False)
+                if entry.read(1):  # Reading to the end is also what tests the checksum.
+                    raise ValueError(name)
+            return array
+        case {"class": str(name), "arguments": dict(arguments)}:
+            kind = getattr(import_module(f"hawkesviz.{_CLASSES[name]}"), name)
+            result, learnt = kind(**each(arguments)), each(node.get("attributes", {}))
+            if any(hasattr(kind, key) or not key.endswith("_") for key in learnt):
+                raise ValueError(name)
+            vars(result).update(learnt)
+            return result
+        case dict():
+            raise ValueError(node)
+    return node
