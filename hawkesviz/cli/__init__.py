@@ -2,6 +2,7 @@
 
 import click
 
+from hawkesviz.cli.fit import fit, predict
 from hawkesviz.cli.terminal import Commands
 
 
@@ -12,3 +13,7 @@ def main() -> None:
 
     With no command, `hawkesviz` serves the dashboard and takes the options of `hawkesviz serve`.
     """
+
+
+main.add_command(fit)
+main.add_command(predict)

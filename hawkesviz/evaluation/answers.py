@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 import hawkesviz
+from hawkesviz.events.columns import SECONDS
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 
@@ -55,6 +56,22 @@ def make_estimator(method: str, paths: Paths, decay: Any = "auto") -> Any:
 
 def fit(paths: Paths, method: str = "recommended", decay: Any = "auto") -> Any:
     return make_estimator(method, paths, decay).fit(paths)
+
+
+def time_scale(decay: float, unit: str | None) -> str:
+    """1/β, the mean delay of a triggered event, in the largest unit that it fills.
+
+    >>> time_scale(1 / 840, "s"), time_scale(4, None)
+    ('14 min', '0.25 time units')
+    """
+    value = 1 / decay
+    if unit in SECONDS:
+        seconds = value * SECONDS[unit]
+        unit = max(
+            (name for name in SECONDS if SECONDS[name] <= seconds), key=SECONDS.__getitem__, default="ns"
+        )
+        value = seconds / SECONDS[unit]
+    return f"{float(f'{value:.3g}'):g} {unit or 'time units'}"
 
 
 def model_of(fitted: Any) -> HawkesModel | HawkesMixture:

@@ -14,6 +14,7 @@ from scipy import stats
 
 from hawkesviz import checks, work
 from hawkesviz.evaluation.answers import classes_of, model_of
+from hawkesviz.events.columns import listing
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.tables.cells import as_text
@@ -37,6 +38,15 @@ class Goodness:
         gaps = np.sort(self.residuals if component is None else self.component_residuals[component])
         ranks = np.linspace(0, len(gaps) - 1, min(points, len(gaps))).round().astype(int)
         return -np.log1p(-(ranks + 0.5) / max(len(gaps), 1)), gaps[ranks]
+
+    def __str__(self) -> str:
+        tested = self.by_component
+        poor = tested["component"][tested["pvalue"] < 0.05 / len(tested)].tolist()
+        lines = [
+            f"Goodness of fit: p = {self.pvalue:.2g}, at a distance of {self.statistic:.3f}.",
+            f"Components that misfit at 5%, allowing for {len(tested)} tests: {listing(poor, 8) or 'none'}.",
+        ]
+        return "\n".join([*lines, *self.notes])
 
     def __repr__(self) -> str:
         return f"<Goodness: p = {self.pvalue:.3g}, distance {self.statistic:.3g}>"

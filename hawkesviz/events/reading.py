@@ -69,13 +69,7 @@ def read_events(
     if not chosen["time"]:
         raise _no_column(table, "No column looks like the time", "time")
     cells = _time_cells(table, chosen)
-    others = set(table.columns).difference(*(chosen[role] for role in ("time", "path", "group")))
-    # Beside a path, a label is the path's class. With no path, it may be the kind of event.
-    if (
-        not chosen["component"]
-        and component is None
-        and others.difference(chosen["path"] and chosen["label"])
-    ):
+    if not chosen["component"] and component is None and _unexplained(table, chosen):
         raise _no_column(table, "No column looks like the component", "component")
     components = read_names(table, chosen["component"], unused=True) or Names(
         np.zeros(len(table), int), ["events"]
@@ -127,6 +121,13 @@ def _no_column(table: pd.DataFrame, problem: str, role: str) -> ValueError:
     return ValueError(
         f"{problem} in {table.attrs['name']}; choose one of {listing(table.columns)} with `{role}`."
     )
+
+
+def _unexplained(table: pd.DataFrame, chosen: Mapping[str, list[str]]) -> set[str]:
+    """The columns that might be the component. With no path, a label may be the kind of event."""
+    traits = _TRAITS if chosen["path"] else ()
+    known = [chosen[role] + columns.candidates(list(table.columns), role) for role in traits]
+    return set(table.columns).difference(chosen["time"], chosen["path"], *known)
 
 
 def _guessed(role: str, chosen: Mapping[str, list[str]], choices: Mapping[str, Any]) -> bool:

@@ -17,23 +17,34 @@ _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise the OSError that writing to `path` would meet, without touching anything."""
+    target = Path(os.path.realpath(path))
+    stream = os.path.exists(path) and not os.path.isfile(path)
+    needed = [path] if stream else [target.parent, *filter(Path.exists, [target])]
+    if target.is_dir():
+        code = errno.EISDIR
+    elif not (stream or target.parent.is_dir()):
+        code = errno.ENOENT
+    elif not all(os.access(one, os.W_OK) for one in needed):
+        code = errno.EACCES
+    else:
+        return
+    raise OSError(code, os.strerror(code), os.fspath(path))
+
+
 @contextmanager
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` if the block succeeds, and leaves no trace if not."""
+    check_writable(path)
     target = Path(os.path.realpath(path))
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as file:  # A pipe or a device is written to, never replaced.
             yield file
         return
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")
     try:
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file

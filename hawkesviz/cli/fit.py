@@ -1,0 +1,148 @@
+"""`hawkesviz fit` and `hawkesviz predict`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hawkesviz import work
+from hawkesviz.cli.terminal import progress
+
+_INPUT = click.Path(exists=True, dir_okay=False)
+_OUTPUT = click.Path(dir_okay=False, readable=False)
+_READ_OPTIONS: dict[str, dict[str, Any]] = {
+    "--trials": {"type": _INPUT, "help": "A table with a row a path: path, label, group, start, end."},
+    "--window": {
+        "metavar": "W",
+        "help": "A length such as 30 or 1D, or a pair such as -0.2,0.5 around starts.",
+    },
+    "--end-time": {"metavar": "T", "help": "The length of each path."},
+    **{
+        f"--{role}": {"metavar": "COLUMN", "help": f"The {role} column, if its name is not an obvious one."}
+        for role in ("time", "component", "path", "label", "group")
+    },
+    "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, where 1,234 is ambiguous."},
+    "--date-format": {"metavar": "FORMAT", "help": "Such as %d/%m/%Y, where 01/02/2024 is ambiguous."},
+    "--encoding": {"metavar": "NAME", "help": "Such as cp1252, for text that is not UTF-8."},
+    "--sheet": {"metavar": "NAME", "help": "The workbook's sheet, if not the first."},
+}
+
+
+def _read_options(command: Callable[..., None]) -> Callable[..., None]:
+    for flag, settings in reversed(_READ_OPTIONS.items()):
+        command = click.option(flag, **settings)(command)
+    return command
+
+
+@click.command()
+@click.argument("events", type=_INPUT)
+@click.option("-o", "--output", type=_OUTPUT, required=True, help="Where to save the model.")
+@click.option(
+    "--method",
+    default="recommended",
+    metavar="M",
+    help="recommended (the default), or the paper's ermlr or plugin. network and lasso ignore labels.",
+)
+@click.option("--decay", type=float, help="The decay β, per unit of time. It is estimated by default.")
+@click.option("--edges", type=_OUTPUT, help="Write the table of edges here, as CSV.")
+@click.option("--check", is_flag=True, help="Cross-validate, and test the goodness of fit.")
+@click.option("--report", type=_OUTPUT, help="Check the fit, and write a one-file HTML report here.")
+@_read_options
+def fit(
+    events: str,
+    output: str,
+    method: str,
+    decay: float | None,
+    edges: str | None,
+    check: bool,
+    report: str | None,
+    **reading: Any,
+) -> None:
+    """Fit networks to a table of EVENTS, and a classifier if the paths have labels."""
+    from hawkesviz import read_events, save, summarize
+    from hawkesviz.tables import atomic_file, write_table
+
+    _check_outputs([output, edges, report], [events, reading["trials"]])
+    paths = read_events(events, **reading)
+    click.echo(summarize(paths))
+
+    from hawkesviz.evaluation import answers
+
+    with progress(), work.step("Fitting", 0, 1):
+        fitted = answers.fit(paths, method, "auto" if decay is None else decay)
+    save(fitted, output)
+    click.echo(f"\nSaved a {type(fitted).__name__} to {output}.")
+    click.echo(f"Excitation lasts about {answers.time_scale(fitted.decay_, paths.time_unit)} (1/decay).")
+    for name, network in answers.networks(fitted).items():
+        click.echo(f"  {name}: {network.support.sum():,} of {network.support.size:,} possible edges")
+    if edges:
+        write_table(answers.edge_table(fitted), edges)
+    if check or report:
+        checks = _check(fitted, paths)
+    if report:
+        from hawkesviz.plots.report import report as make_report
+
+        page = make_report(paths, fitted, *checks, title=Path(events).name)
+        with atomic_file(report) as file:
+            file.write(page.encode(errors="replace"))
+        click.echo(f"\nWrote the report to {report}.")
+
+
+def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
+    from hawkesviz import cross_validate, goodness_of_fit
+
+    validation = None
+    if hasattr(fitted, "classes_"):
+        with progress():
+            validation = cross_validate(fitted, paths)
+        click.echo(f"\n{validation}")
+    with progress():
+        goodness = goodness_of_fit(fitted, paths)
+    click.echo(f"\n{goodness}")
+    return validation, goodness
+
+
+@click.command()
+@click.argument("model", type=_INPUT)
+@click.argument("events", type=_INPUT)
+@click.option("-o", "--output", type=_OUTPUT, help="Write here, and not to standard output.")
+@_read_options
+def predict(model: str, events: str, output: str | None, **reading: Any) -> None:
+    """Write each path's class and probabilities as CSV, for a saved MODEL and a table of EVENTS."""
+    from hawkesviz import load, read_events
+    from hawkesviz.evaluation import answers
+    from hawkesviz.tables import write_table
+
+    _check_outputs([output], [model, events, reading["trials"]])
+    fitted = load(model)
+    answers.classes_of(fitted)  # Refuse a network alone before reading a large file.
+    paths = read_events(events, **reading | {role: reading[role] or "" for role in ("label", "group")})
+    for note in paths.notes:
+        click.echo(note, err=True)
+    with progress(), work.step("Predicting", 0, 1):
+        table = answers.prediction_table(fitted, paths)
+    if text := write_table(table, output):
+        click.echo(text.encode(), nl=False)
+
+
+def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace another file in use."""
+    from hawkesviz.tables.writing import check_writable
+
+    used = [name for name in inputs if name]
+    for output in (name for name in outputs if name is not None):
+        check_writable(output)
+        for other in used:
+            both_exist = os.path.exists(output) and os.path.exists(other)
+            if (
+                os.path.samefile(output, other)
+                if both_exist
+                else Path(output).resolve() == Path(other).resolve()
+            ):
+                role = "an input" if other in inputs else "another output"
+                raise ValueError(
+                    f"Writing to {output} would overwrite {role} of this command; choose another name."
+                )
+        used.append(output)
