@@ -7,7 +7,7 @@ const encoded = (blob) => new Promise((resolve, reject) => {
 })
 
 export function render({model, el}) {
-  el.innerHTML = `<div class="upload"><b></b><span></span><input type="file" title="">
+  el.innerHTML = `<div class="box"><b></b><span></span><input type="file" title="">
     <button title="Remove the file">×</button><progress></progress></div><p role="alert"></p>`
   const [box, label, text, input, remove, bar, problem] = el.querySelectorAll("*")
   let [file, ticket] = [null, 0] // the file on its way, and the number that the server's answers must carry
