@@ -3,6 +3,7 @@
 import click
 
 from hawkesviz.cli.fit import fit, predict
+from hawkesviz.cli.study import study
 from hawkesviz.cli.terminal import Commands
 
 
@@ -17,3 +18,4 @@ def main() -> None:
 
 main.add_command(fit)
 main.add_command(predict)
+main.add_command(study)

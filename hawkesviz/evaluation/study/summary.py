@@ -1,0 +1,97 @@
+"""Means over repeats, beside the paper's: as a tidy table, and as the paper's Tables 2, 3 and 4."""
+
+import numpy as np
+import pandas as pd
+
+from hawkesviz.evaluation.study import published
+from hawkesviz.evaluation.study.plan import METHODS
+from hawkesviz.evaluation.study.results import KEY, settings_of
+from hawkesviz.model.scenarios import scenario
+
+CELL = ["scenario", "n_components", "n_paths"]
+MEASURES = ["error", "excess", "hamming", "l2", "events", "seconds"]
+
+# A table's name: its title, its measure, whether it is of the one-class Lasso, and the format of a figure.
+_TABLES = {
+    "hamming": ("Table 2: the Lasso's Hamming distance, from n paths of one class", "hamming", True, ".3f"),
+    "l2": ("Table 2: the Lasso's ℓ2 distance", "l2", True, ".2f"),
+    "events": ("Table 3: events in n paths of one class", "events", True, ".0f"),
+    "seconds": ("Table 3: seconds to fit the Lasso", "seconds", True, ".3f"),
+    "error": ("Table 4: test error, from n paths of all classes", "error", False, ".3f"),
+}
+_PAPER_FORMATS = {"hamming": ".2f", "seconds": ".2f"}  # as many digits as it prints
+
+
+def summarize_study(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each scenario, M, n, method and measure: `mean`, `sd`, `repeats`, `paper_mean`, `paper_sd`.
+
+    The measure `excess` is the error less that of Bayes on the same test paths. Failed rows are left out.
+    """
+    bayes = table["error"].where(table["method"] == "Bayes").groupby([table[name] for name in KEY[:4]])
+    excess = (table["error"] - bayes.transform("max")).where(table["method"] != "Bayes")
+    figures = table.assign(excess=excess).astype({"events": float})
+    long = figures.melt([*CELL, "method"], MEASURES, "measure").dropna()
+    groups = long.groupby([*CELL, "method", "measure"], sort=False)["value"]
+    summary = groups.agg(mean="mean", sd="std", repeats="count").reset_index()
+    return summary.merge(paper_figures(table), how="left")
+
+
+def paper_figures(table: pd.DataFrame) -> pd.DataFrame:
+    """What the paper prints, or no rows if the study's window or decay is not the paper's."""
+    alike = all(
+        float(settings_of(signed)[name]) == value
+        for signed in table["study"].unique()
+        for name, value in published.CONDITIONS.items()
+    )
+    return published.published().iloc[: None if alike else 0].copy()
+
+
+def theorem_rate(number: int, n_components: int, n_paths: np.ndarray) -> np.ndarray:
+    """Theorem 2's bound on the excess error, but for its constant: √((M + s) log(n M) / n), with s edges."""
+    edges = max(np.count_nonzero(model.adjacency) for model in scenario(number, n_components).models)
+    return np.sqrt((n_components + edges) * np.log(n_paths * n_components) / n_paths)
+
+
+def study_tables(table: pd.DataFrame) -> dict[str, str]:
+    """Markdown tables with the paper's figures beside ours: those of its five that the study has rows for."""
+    summary, texts = summarize_study(table), {}
+    for name, (title, measure, lasso, layout) in _TABLES.items():
+        rows = summary[(summary["measure"] == measure) & ((summary["method"] == "Lasso") == lasso)]
+        if len(rows):
+            repeats = " to ".join(map(str, sorted({rows["repeats"].min(), rows["repeats"].max()})))
+            note = f"Mean (standard deviation); repeats: {repeats} here"
+            note += ", 30 in the paper." if rows["paper_mean"].notna().any() else "."
+            grid = _side_by_side(rows, lasso, layout, _PAPER_FORMATS.get(name, layout))
+            texts[name] = f"**{title}.** {note}\n\n{_markdown(grid)}"
+    return texts
+
+
+def _side_by_side(rows: pd.DataFrame, lasso: bool, layout: str, paper_layout: str) -> pd.DataFrame:
+    across = "n_paths" if lasso else "method"
+    down = [name for name in ["n_paths", "scenario", "n_components"] if name != across]
+    groups, columns = dict(list(rows.set_index(down).groupby(across))), {}
+    for value in sorted(groups, key=None if lasso else METHODS.index):
+        some = groups[value]
+        columns[f"n = {value}" if lasso else value] = _figures(some["mean"], some["sd"], layout)
+        if some["paper_mean"].notna().any():
+            paper = _figures(some["paper_mean"], some["paper_sd"], paper_layout)
+            columns[f"paper's, {value}" if lasso else f"paper's {value}"] = paper
+    grid = pd.DataFrame(columns).sort_index().fillna("").reset_index()
+    return grid.rename(columns={"n_paths": "n", "n_components": "M"})
+
+
+def _figures(means: pd.Series, deviations: pd.Series, layout: str) -> pd.Series:
+    texts = [
+        "" if np.isnan(mean) else f"{mean:{layout}}" + ("" if np.isnan(sd) else f" ({sd:{layout}})")
+        for mean, sd in zip(means, deviations, strict=True)
+    ]
+    return pd.Series(texts, means.index)
+
+
+def _markdown(grid: pd.DataFrame) -> str:
+    """Padded, so that it reads as well in a terminal."""
+    columns = [[str(name), *map(str, cells)] for name, cells in grid.items()]
+    widths = [max(2, *map(len, column)) for column in columns]
+    lines = [list(map(str.rjust, line, widths)) for line in zip(*columns, strict=True)]
+    lines.insert(1, [":".rjust(width, "-") for width in widths])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
