@@ -119,10 +119,10 @@ def predict(model: str, events: str, output: str | None, **reading: Any) -> None
     fitted = load(model)
     answers.classes_of(fitted)  # Refuse a network alone before reading a large file.
     paths = read_events(events, **reading | {role: reading[role] or "" for role in ("label", "group")})
-    for note in paths.notes:
-        click.echo(note, err=True)
     with progress(), work.step("Predicting", 0, 1):
         table = answers.prediction_table(fitted, paths)
+    for note in paths.notes:
+        click.echo(note, err=True)
     if text := write_table(table, output):
         click.echo(text.encode(), nl=False)
 

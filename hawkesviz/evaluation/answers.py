@@ -49,9 +49,8 @@ def make_estimator(method: str, paths: Paths, decay: Any = "auto") -> Any:
         "plugin": "PlugInClassifier",
     }
     network = "HawkesNetwork" if method in ("recommended", "network") else "HawkesLasso"
-    return getattr(hawkesviz, classifiers.get(method, network) if has_classes(paths) else network)(
-        decay=decay
-    )
+    name = classifiers.get(method, network) if has_classes(paths) else network
+    return getattr(hawkesviz, name)(decay=decay)
 
 
 def fit(paths: Paths, method: str = "recommended", decay: Any = "auto") -> Any:

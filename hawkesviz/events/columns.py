@@ -121,11 +121,8 @@ class Names:
                 values = np.array([kind(name) for name in self.names])
             except (ValueError, KeyError):
                 continue
-            if (
-                values.dtype != object
-                and np.isfinite(values).all()
-                and list(map(as_text, values)) == self.names
-            ):
+            exact = values.dtype != object and list(map(as_text, values.tolist())) == self.names
+            if exact and np.isfinite(values).all():
                 return values
         return np.array(self.names)
 

@@ -25,10 +25,10 @@ _DAYS = (
 def parse_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
     """Text as dates, or as durations if it has no day. Dates with offsets all take the earliest one's."""
     text = to_text(cells)
-    if date_format and re.search("%[HIXc]", date_format):
+    if date_format and re.search("%[HIMXc]", date_format):
         dates = pd.to_datetime(text.to_pandas(), format=date_format, errors="coerce", utc="%z" in date_format)
         _refuse(cells, dates.isna(), f"does not fit the `date_format` {date_format!r}")
-        return dates
+        return dates if re.search("%[djxc]", date_format) else dates - dates.dt.normalize()
     if not (date_format or "").startswith("%Y"):
         for zone in (None, "UTC"):
             try:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hawkesviz.events.columns import SECONDS, unit_of
+from hawkesviz.events.columns import SECONDS, named, unit_of
 from hawkesviz.events.dates import parse_dates
 from hawkesviz.tables.cells import as_text, place, read_numbers, shorten, to_text
 
@@ -41,7 +41,7 @@ class Times:
         # Arrow's decimals overflow on more than 38 digits, and on numbers far below their scale.
         if (tiny := np.abs(self.values) < 10.0**-decimals).any():
             text = pc.if_else(tiny, "0", text)
-        if pc.max(pc.binary_length(text)).as_py() > 36:
+        if len(text) and pc.max(pc.binary_length(text)).as_py() > 36:
             text = pc.replace_substring_regex(text, r"(\.\d{18})\d+", r"\1")
         exact = pa.chunked_array(pc.cast(text, pa.decimal128(38, decimals), safe=False)).combine_chunks()
         return pc.cast(exact.view(pa.decimal128(38, 0)), pa.int64()).to_numpy()
@@ -90,13 +90,14 @@ def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | 
     return Times(nanoseconds / 1e9, None, nanoseconds, "s", cells.dtype.kind == "M", offset)
 
 
-def is_time_of_day(cells: pd.Series) -> bool:
-    return bool(re.match(r"\d?\d:\d\d", as_text(cells.iloc[0])))
-
-
-def joined(days: pd.Series, clock: pd.Series) -> pd.Series:
-    """A column of dates and one of times of day, as one."""
-    text = to_text(days).to_pandas() + " " + to_text(clock).to_pandas()
+def time_cells(table: pd.DataFrame, chosen: list[str], path: list[str]) -> pd.Series:
+    """The chosen column. Times of day are joined to a column of dates, unless that names the paths."""
+    *days, clock = (table[name] for name in chosen)
+    if not days and re.match(r"\d?\d:\d\d", as_text(clock.iloc[0])):
+        days = [table[name] for name in named(table, "date") if name not in path]
+    if not days:
+        return clock
+    text = to_text(days[0]).to_pandas() + " " + to_text(clock).to_pandas()
     text = text.set_axis(clock.index).rename(clock.name)
     text.attrs = clock.attrs
     return text
@@ -115,7 +116,7 @@ def finite(times: Times, cells: pd.Series, owner: Any = lambda row: "") -> Times
 def read_lengths(name: str, given: Any, events: Times) -> Times:
     """`window` or `end_time` in the events' unit, from one or several numbers or durations such as "1D"."""
     if isinstance(given, str):
-        given = re.split(r"\s*[,;]\s*|\s+to\s+|\s+(?=[-+.\d])", given.strip("()[] "))
+        given = re.split(r"\s*[,;]\s*|\s+to\s+|(?<=\d)\s+(?=[-+.\d])", given.strip("()[] "))
     values = [_length(name, one, events) for one in np.ravel(np.array(given, dtype=object))]
     if not values or not np.isfinite(values).all():
         raise ValueError(f"`{name}` must be finite, not {given!r}.")

@@ -32,9 +32,15 @@ def shorten(text: str) -> str:
 
 def trimmed(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Text without the spaces around it, and missing where nothing else is left."""
-    text = pc.utf8_trim(text, _PADDING)
-    blank = pc.equal(pc.binary_length(text), 0)
-    return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
+
+    def trim(chunk: pa.Array) -> pa.Array:
+        bare = pc.utf8_trim(chunk, _PADDING)
+        blank = pc.equal(pc.binary_length(bare), 0)
+        if pc.any(blank).as_py():
+            return pc.if_else(blank, None, bare)
+        return chunk if bare.equals(chunk) else bare  # Most text is clean, and need not be held twice.
+
+    return pa.chunked_array(map(trim, text.chunks), text.type)
 
 
 def to_text(cells: pd.Series) -> pa.ChunkedArray:
@@ -83,8 +89,8 @@ def read_numbers(cells: pd.Series | pd.DataFrame, decimal: str | None) -> tuple[
             return pc.cast(text, pa.float64()).to_numpy(), text
         except pa.ArrowInvalid:
             pass
-    text = pc.if_else(pc.is_in(text, pa.array(["NA", "N/A", "n/a", "#N/A", "NULL", "null"])), None, text)
-    text = pc.replace_substring(text, "−", "-")
+    if pc.any(missing := pc.is_in(text, pa.array(["NA", "N/A", "n/a", "#N/A", "NULL", "null"]))).as_py():
+        text = pc.if_else(missing, None, text)
     fits = {mark: pc.match_substring_regex(text, _number(mark)).fill_null(True) for mark in decimal or ".,"}
     mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())
     if (bad := pc.index(fits[mark], False).as_py()) >= 0:
@@ -97,11 +103,13 @@ def read_numbers(cells: pd.Series | pd.DataFrame, decimal: str | None) -> tuple[
                 f"{place(cells, odd)}: {text[odd].as_py()!r} may have a decimal mark or a mark between "
                 "thousands; give the decimal mark, '.' or ',', as `decimal`."
             )
-    text = pc.replace_substring_regex(text, f"[{_GAPS}{',' if mark == '.' else '.'}]", "")
+    thousands = f"[{_GAPS}{',' if mark == '.' else '.'}]"
+    if pc.any(pc.match_substring_regex(text, f"{thousands}|−")).as_py():
+        text = pc.replace_substring(pc.replace_substring_regex(text, thousands, ""), "−", "-")
     text = pc.replace_substring(text, ",", ".")
     return pc.cast(text, pa.float64()).to_numpy(), text
 
 
 def _number(mark: str) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{_GAPS}{',' if mark == '.' else '.'}]\d{{3}})+)"
-    return rf"(?i)^[+-]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
+    return rf"(?i)^[+−-]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|nan|inf|infinity)$"

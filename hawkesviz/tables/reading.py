@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby, islice, zip_longest
 from typing import Any
 
@@ -25,6 +26,7 @@ MAX_SHEET_CELLS = 30_000_000
 
 _HEAD = 200  # the rows in which the separator and the header are sought
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ONE_COLUMN = re.compile(r"[^\d,;\t|\r\n]+([\r\n]+-?\d+(,\d+)?)+\s*")  # with decimal commas
 _FORMATS = "CSV, TSV, xlsx or Parquet"
 
 
@@ -60,7 +62,8 @@ def read_table(
     unused = missing.all(axis=0) & (table.columns == "")
     if unused.any():
         table = table.loc[:, ~unused]
-    if (blank := missing.all(axis=1)).any():
+    # In a DataFrame of one column, NaN is a bad value and not a blank row.
+    if (blank := missing.all(axis=1)).any() and (table.shape[1] > 1 or not isinstance(source, pd.DataFrame)):
         table = table.loc[~blank]
     if table.empty:
         raise ValueError(f"There are no rows of data in {name}.")
@@ -114,12 +117,13 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> pd.DataFrame:
         if data.startswith(b"PK"):
             _check_unpacked_size(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        used = [title for title in book.sheet_names if book.get_sheet_by_name(title).height]
+        opened = partial(book.get_sheet_by_name, load_merged_cells=False)
+        used = [title for title in book.sheet_names if opened(title).height]
         if sheet is not None and sheet not in used:
             raise ValueError(f"No sheet of {name} with data is called {sheet!r}; it has: {', '.join(used)}.")
         if not used:
             raise ValueError(f"There are no rows of data in {name}.")
-        cells = book.get_sheet_by_name(sheet or used[0]).to_python(skip_empty_area=False)
+        cells = opened(sheet or used[0]).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
         raise ValueError(
             f"Cannot read {name}: it is damaged, cut short, locked by a password or not a workbook."
@@ -149,6 +153,8 @@ def _check_unpacked_size(data: bytes, name: str) -> None:
 
 
 def _utf8(data: bytes, name: str, encoding: str) -> bytes:
+    if encoding == "utf-8" and data.isascii():
+        return data
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
@@ -170,15 +176,17 @@ def _delimited(data: bytes, name: str) -> pd.DataFrame:
     except csv.Error:
         raise ValueError(f"Cannot read {name}: its first rows are not those of {_FORMATS}.") from None
     separator = max(heads, key=lambda mark: _longest_run(heads[mark]))
-    rows = [[cell.strip() for cell in row] for row in heads[separator]]
-    if not _longest_run(rows):
+    if not _longest_run(heads[separator]):
         separator = ","
+    elif _ONE_COLUMN.fullmatch("".join(text)):
+        separator = ";"
+    rows = [[cell.strip() for cell in row] for row in heads[separator]]
     header, notes = _find_header(rows, name)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     list(islice(reader, header + 1))
     body = memoryview(data)[sum(map(len, lines[: reader.line_num])) :]
     if f'{separator} "'.encode() in data:  # Arrow sees a quotation mark only right after a separator.
-        body = memoryview(re.sub(rf'([{separator}]) +"(?!")'.encode(), rb'\1"', body))
+        body = memoryview(re.sub(rf'([{separator}]) +"(?!")'.encode(), rb'\1"', bytes(body)))
     # Either the header or the rows may end in a separator that the other lacks.
     names = rows[header]
     first = next((row for row in rows[header + 1 :] if any(row)), None)
@@ -206,10 +214,14 @@ def _find_header(rows: Sequence[Sequence[str]], name: str) -> tuple[int, tuple[s
     used = np.flatnonzero(filled[len(present) // 2 :].mean(axis=0) > 0.5)
     # The first of several columns may lack a name, as row labels often do.
     place = int(np.argmax(filled[:, used[1:] if len(used) > 1 else used].all(axis=1)))
-    while place and filled[place - 1].sum() > len(used) / 2:
-        if not any(cell.lstrip("-")[:1].isdigit() for cell in rows[present[place]]):
-            break
+    numeric = [any(cell.lstrip("-")[:1].isdigit() for cell in rows[index]) for index in present]
+    while place and numeric[place] and filled[place - 1].sum() > len(used) / 2:
         place -= 1  # That was a row of data, below a header with a gap.
+    # A title with a comma can span a narrow table. The header is then a later row of words, set apart.
+    last = max((index for index in range(len(present) - 1) if not numeric[index]), default=0)
+    if last > place and len(used) <= 3 and numeric[-1] and filled[last, used].all():
+        set_apart = present[last] - present[last - 1] > 1 or not filled[last - 1, used].all()
+        place = last if set_apart and last < 20 else place
     title = shorten(" ".join(filter(None, rows[present[0]])))
     note = f"The header of {name} is row {present[place] + 1}; the text above it ({title!r}) was skipped."
     return present[place], (note,) if place else ()
@@ -250,7 +262,7 @@ def _parse(
             if ragged
             else f"Cannot read {name}: it is cut short, or a quotation mark is not closed."
         ) from None
-    numbers = np.delete(np.arange(len(cells[0]) + len(blank)), blank) + first_row
+    numbers = pd.RangeIndex(first_row, first_row + len(cells[0]) + len(blank)).delete(blank)
     whole_row = rf"[\r\n]([^\r\n{separator}]*[{separator}]){{{min(width - 1, 100)}}}"
     for position in range(width):
         work.checkpoint()

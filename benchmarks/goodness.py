@@ -1,0 +1,60 @@
+"""Level and power of the goodness-of-fit test: python -m benchmarks.goodness [RUNS]"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+import hawkesviz as hz
+
+END_TIME, N_PATHS, LEVEL = 5, 100, 0.05
+
+
+def on_a_clock(paths, tick):
+    times = np.minimum(np.round(paths.times / tick) * tick, END_TIME)
+    return hz.Paths.from_events(paths.owners, paths.marks, times, paths.end_times, paths.components)
+
+
+def naive_pvalue(model, paths):
+    """The textbook test, which drops the cut-off last gap of each path."""
+    rescaled = replace(paths, times=model.rescaled_times(paths)[0])
+    gaps = [np.diff(train, prepend=0) for path in rescaled.to_lists() for train in path]
+    return stats.kstest(np.concatenate(gaps), "expon").pvalue
+
+
+def main(runs=1000):
+    mixture = hz.scenario(1, n_components=10)
+    model, confounded = (
+        mixture.models[0],
+        hz.scenario(2, n_components=10, stimulus=0.4, gain_sd=0.4).models[0],
+    )
+
+    def report(title, target, truth, tested=None, change=lambda paths: paths, test=None, count=runs):
+        test = test or (lambda model, paths: hz.goodness_of_fit(model, paths).pvalue)
+        samples = (change(truth.simulate(N_PATHS, END_TIME, seed)) for seed in range(count))
+        rejected = np.mean([test(tested or truth, paths) < LEVEL for paths in samples])
+        print(f"{title:44}{rejected:7.1%} of {count:<6,}{target}", flush=True)
+
+    print(f"Runs rejected at the {LEVEL:.0%} level: {N_PATHS} paths of length {END_TIME}, 10 components")
+    level, few = "target 3 to 8%", max(runs // 10, 1)
+    report("true model", level, model)
+    report("true mixture of three classes", level, mixture)
+    report("true model with a stimulus and uneven gains", level, confounded)
+    report("true model, times rounded to 0.05", level, model, change=lambda paths: on_a_clock(paths, 0.05))
+    report("true model, naive test", "for comparison", model, test=naive_pvalue, count=few)
+    for factor in (10, 0.1):
+        report(
+            f"decay × {factor}",
+            "target: rejects",
+            model,
+            replace(model, decay=model.decay * factor),
+            count=few,
+        )
+    even = hz.Paths.from_lists([[np.arange(1.0, 101)]], end_time=100)
+    pvalue = hz.goodness_of_fit(hz.HawkesLasso().fit(even), even).pvalue
+    print(f"{'100 evenly spaced events, fitted model':44}p = {pvalue:<13.1g}target: rejects")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,157 @@
+"""Where paths start and end, and which events they hold."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hawkesviz as hz
+from tests.test_reading import lists, text
+
+UNIX = 1_700_000_000
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda whole, part: f"{whole}.{part:09}",
+        lambda whole, part: f"{UNIX + whole}.{part:09}",
+        lambda whole, part: (pd.Timestamp(UNIX + whole, unit="s") + pd.Timedelta(part)).isoformat(),
+    ],
+    ids=["from 0", "Unix", "ISO"],
+)
+def test_clock_times_lose_no_precision(write):
+    events = text([["time"], [write(0, 123_456_789)], [write(11, 1)]])
+    trials = text([["start", "end"], *([write(start, 0), write(start + 10, 0)] for start in (0, 10))])
+    for paths in (hz.read_events(events, trials), hz.read_events(events, window=10)):
+        assert lists(paths) == [[[0.123456789]], [[1.000000001]]]
+        assert paths.end_times.tolist() == [10, 10]
+
+
+def test_floats_and_large_integers_are_cut_as_they_are_written():
+    assert lists(hz.Paths.from_recording({"a": [UNIX + 0.1, UNIX + 0.3]}, [UNIX + 0.1], 0.2)) == [[[0, 0.2]]]
+    assert lists(hz.Paths.from_recording({"a": [UNIX * 10**9 + 1]}, [UNIX * 10**9], 5)) == [[[1]]]
+    assert lists(hz.Paths.from_recording({"a": [1e-300, 0.3, 0.35]}, window=0.1)) == [
+        [[0]],
+        [[]],
+        [[]],
+        [[0, 0.05]],
+    ]
+    assert lists(hz.read_events(b"time\n0.5" + b"0" * 60 + b"1", window=1)) == [[[0.5]]]
+
+
+def test_each_path_has_its_own_window():
+    events = b"path,unit,time\na,x,5\nb,x,100\nb,x,108\nc,x,-1.5"
+    for trials in (
+        b"path,start,end\na,0,5\nb,100,108\nc,-2,1",
+        b"path,onset,duration\na,0,5\nb,100,8\nc,-2,3",
+    ):
+        paths = hz.read_events(events, trials)
+        assert (lists(paths), paths.end_times.tolist()) == ([[[5]], [[0, 8]], [[0.5]]], [5, 8, 3])
+    with pytest.raises(ValueError, match=r"Path b, component x: the time 108 is not within .* 100 to 105"):
+        hz.read_events(events, trials, end_time=5)
+
+
+def test_an_event_computed_as_start_plus_length_is_within_its_window():
+    events = pd.DataFrame({"path": [0], "time": [0.1 + 0.2]})
+    assert lists(hz.read_events(events, {"path": [0], "start": [0.1]}, end_time=0.2)) == [[[0.2]]]
+
+
+@pytest.mark.parametrize("window", [(-0.2, 0.5), "-0.2,0.5", "(-0.2, 0.5)", "-0.2 0.5", "-0.2 to 0.5"])
+def test_a_window_around_each_start(window):
+    recording = {"b": np.array([[9.8], [10.5], [15], [20.1]]), "a": []}
+    paths = hz.Paths.from_recording(recording, {"start": [20, 10], "label": ["y", "x"]}, window)
+    assert (paths.components, paths.labels.tolist()) == (["b", "a"], ["x", "y"])
+    assert lists(paths) == [[[0, 0.7], []], [[0.3], []]]
+    assert paths.notes == ("Events outside every window were left out: 1 of 4.",)
+
+
+@given(
+    st.lists(st.integers(-50, 50), min_size=1),
+    st.lists(st.tuples(st.integers(-50, 50), st.integers(1, 40)), max_size=5),
+    st.sampled_from([0, UNIX * 10]),
+)
+def test_cutting_agrees_with_exact_fractions(tenths, windows, shift):
+    windows = [(start, start + length) for start, length in [(tenths[0], 1), *windows]]
+    trials = pd.DataFrame((np.array(windows) + shift) / 10, columns=["start", "end"]).rename_axis("path")
+    paths = hz.Paths.from_recording({"a": (np.array(tenths) + shift) / 10}, trials)
+    starts = [start for start, _ in windows]
+    expected = [
+        [sorted(float(Fraction(t - start, 10)) for t in tenths if start <= t < end + (end not in starts))]
+        for start, end in windows
+    ]
+    assert lists(paths) == expected
+
+
+@given(st.lists(st.integers(-5000, 5000), min_size=1), st.integers(1, 3000))
+def test_windows_of_one_length_hold_every_event_once(hundredths, width):
+    paths = hz.Paths.from_recording({"a": np.array(hundredths) / 100}, window=width / 100)
+    starts = np.r_[0, paths.end_times.cumsum()][paths.owners]
+    np.testing.assert_allclose(np.diff(starts + paths.times), np.diff(np.sort(hundredths)) / 100, atol=1e-6)
+    assert (paths.end_times[1:-1] == width / 100).all()
+
+
+def test_silence_before_and_after_a_recording_is_not_counted():
+    paths = hz.Paths.from_recording({"a": np.arange(1090, 1311)}, window=100)
+    assert paths.end_times.tolist() == [10, 100, 100, 10] and len(paths.notes) == 2
+    nights = np.r_[9:17:0.1, 33:41:0.1]
+    assert hz.Paths.from_recording({"a": nights + 2400}, window=24).end_times.tolist() == [24, 24]
+
+
+def test_windows_of_one_recording_keep_its_label_and_form_a_group():
+    events = b"session,label,unit,time\na,x,u,1\na,x,u,12\nb,y,u,3"
+    paths = hz.read_events(events, b"session,end\na,15\nb,10", window=10)
+    assert paths.to_trials().to_numpy().tolist() == [
+        ["a/0", "x", "a", 10],
+        ["a/10", "x", "a", 5],
+        ["b/0", "y", "b", 10],
+    ]
+    assert lists(paths) == [[[1]], [[2]], [[3]]]
+
+
+@pytest.mark.parametrize(
+    ("shift", "step", "end_time"), [(UNIX, 10, None), (UNIX, 10, 5), (UNIX, 0, 2e9), (0, 10, None)]
+)
+def test_clock_times_without_starts_are_refused(shift, step, end_time):
+    paths = hz.HawkesModel([2], [[0]], 1).simulate(10, end_time=5)
+    events = paths.to_frame()
+    events["time"] += shift + step * events["path"]
+    with pytest.raises(ValueError, match=r"`trials`.*`window`"):
+        hz.read_events(events, end_time=end_time)
+    np.testing.assert_allclose(hz.read_events(events, window=5).times, paths.times, atol=1e-6)
+
+
+@pytest.mark.parametrize("window", [0, -1, np.nan, (2, 1), (0, 1, 2), (), "soon", "1M", "30s", 1e-9, 1e30])
+def test_a_bad_window_is_refused(window):
+    with pytest.raises(ValueError, match="window"):
+        hz.Paths.from_recording({"a": [1, 2]}, window=window)
+
+
+@pytest.mark.parametrize(
+    "recording", [[[1, 2]], {}, {"a": [1, np.nan]}, {"a": np.ones((2, 2))}, {"a": []}, {"a": ["x"]}]
+)
+def test_a_bad_recording_is_refused(recording):
+    with pytest.raises(ValueError, match=r"recording|component|no events"):
+        hz.Paths.from_recording(recording, window=1)
+
+
+def test_a_month_of_earthquakes(shared_data):
+    file = shared_data / "layouts" / "usgs_month.csv"
+    paths, plain = hz.read_events(file, component="net", window="1D"), pd.read_csv(file)
+    assert paths.counts().tolist() == pd.crosstab(plain["time"].str[:10], plain["net"]).to_numpy().tolist()
+    assert paths.end_times[0] < 7200 and (paths.end_times[1:-1] == 86_400).all()
+
+
+@pytest.mark.parametrize(("name", "units", "spikes"), [("units.mat", 16, None), ("units.nwb", 3, 21_354)])
+def test_the_manuals_lines_for_matlab_and_nwb(shared_data, monkeypatch, name, units, spikes):
+    page = (Path(__file__).parents[1] / "docs" / "your-data.md").read_text(encoding="utf-8")
+    (lines,) = (block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if name in block)
+    monkeypatch.chdir(shared_data / "layouts")
+    exec(lines, names := {"hz": hz})
+    assert names["paths"].n_components == units
+    assert names["paths"].n_events == (spikes or sum(map(len, names["cells"])))
