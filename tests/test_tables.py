@@ -173,3 +173,11 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         raise KeyboardInterrupt
     assert file.read_bytes() == "name\né\n".encode("utf-8-sig")
     assert os.listdir(tmp_path) == ["edges.csv"]
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="there is no /dev/fd")
+def test_a_redirected_descriptor_is_written_to_and_not_replaced(tmp_path):
+    with (tmp_path / "out").open("w+") as file:
+        write_table(pd.DataFrame({"a": [1]}), f"/dev/fd/{file.fileno()}")
+        file.seek(0)
+        assert file.read() == "a\n1\n"

@@ -17,10 +17,16 @@ _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 
 
+def _is_stream(path: str | os.PathLike[str]) -> bool:
+    """A pipe, a device or an open descriptor, which is written to and never replaced."""
+    descriptor = os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+    return os.path.exists(path) and (descriptor or not os.path.isfile(path))
+
+
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise the OSError that writing to `path` would meet, without touching anything."""
     target = Path(os.path.realpath(path))
-    stream = os.path.exists(path) and not os.path.isfile(path)
+    stream = _is_stream(path)
     needed = [path] if stream else [target.parent, *filter(Path.exists, [target])]
     if target.is_dir():
         code = errno.EISDIR
@@ -38,8 +44,8 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` if the block succeeds, and leaves no trace if not."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as file:  # A pipe or a device is written to, never replaced.
+    if _is_stream(path):
+        with open(path, "wb") as file:
             yield file
         return
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")
