@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import panel as pn
 import panel_material_ui as pmui
 import param
-from panel.custom import Child, JSComponent
+from panel.custom import Child, Children, JSComponent
 
 STATIC = Path(__file__).parent / "static"
 
@@ -39,6 +39,7 @@ class Card(JSComponent):
     """A frame for a figure: a title, a line of live numbers, and a key to its marks."""
 
     body = Child()
+    action = Child(doc="A small button beside the title.")
     title = param.String()
     note = param.String()
     tip = param.String(doc="How to read the figure; shown on the title's question mark.")
@@ -54,7 +55,8 @@ class Card(JSComponent):
 class Slider(JSComponent):
     """A compact slider whose value can also be typed, on a linear or logarithmic scale."""
 
-    value = param.Number()
+    value = param.Number(None)
+    automatic = param.Number(doc="Shown while the value is None, that is, left to the program.")
     start = param.Number()
     end = param.Number()
     step = param.Number()
@@ -68,13 +70,33 @@ class Slider(JSComponent):
     _stylesheets: ClassVar = [asset("slider.css")]
 
 
+class Choice(JSComponent):
+    """Radio buttons in a row, beside their label."""
+
+    value = param.Parameter()
+    options = param.List(doc="(text, value) of each.")
+    label = param.String()
+    tip = param.String()
+
+    _debounce = 0
+    _esm = asset("choice.js")
+    _stylesheets: ClassVar = [asset("slider.css"), asset("choice.css")]
+
+
+class Fold(JSComponent):
+    title = param.String()
+    objects = Children()
+
+    _esm = asset("fold.js")
+    _stylesheets: ClassVar = [asset("fold.css")]
+
+
 def slider(parameter: param.Number, log: bool = False) -> Slider:
     """A slider tied to a bounded parameter, named by its label and explained by its doc."""
-    settings, name = parameter.owner, parameter.name
     start, end = parameter.bounds
     whole = isinstance(parameter, param.Integer)
     widget = Slider(
-        value=getattr(settings, name),
+        value=getattr(parameter.owner, parameter.name),
         start=start,
         end=end,
         step=parameter.step or (1 if whole else 0.01),
@@ -84,7 +106,30 @@ def slider(parameter: param.Number, log: bool = False) -> Slider:
         sizing_mode="stretch_width",
         margin=0,
     )
-    widget.param.watch(lambda event: setattr(settings, name, (int if whole else float)(event.new)), "value")
+    return _tied(widget, parameter, int if whole else float)
+
+
+def choice(parameter: param.Selector, options: dict[str, Any] | None = None) -> Choice:
+    """A row of buttons for a parameter with a few short options."""
+    widget = Choice(
+        value=getattr(parameter.owner, parameter.name),
+        options=list((options or parameter.get_range()).items()),
+        label=parameter.label,
+        tip=parameter.doc or "",
+        sizing_mode="stretch_width",
+        margin=0,
+    )
+    return _tied(widget, parameter, lambda value: value)
+
+
+def _tied(widget: Any, parameter: param.Parameter, convert: Callable[[Any], Any]) -> Any:
+    settings, name = parameter.owner, parameter.name
+
+    def moved(event: Any) -> None:
+        if event.new != getattr(settings, name):
+            setattr(settings, name, convert(event.new))
+
+    widget.param.watch(moved, "value")
     settings.param.watch(lambda event: setattr(widget, "value", event.new), name)
     return widget
 
@@ -95,7 +140,7 @@ def control(parameter: param.Parameter, log: bool = False) -> Any:
         return slider(parameter, log)
     options = {"sizing_mode": "stretch_width", "margin": (6, 0), "size": "small"}
     if isinstance(parameter, param.Event):
-        return pmui.Button.from_param(parameter, variant="outlined", **options)
+        return pmui.Button.from_param(parameter, variant="outlined", **options | {"margin": (3, 0)})
     if isinstance(parameter, param.Boolean):
         return pmui.Switch.from_param(parameter, **options)
     if isinstance(parameter, param.ListSelector):
@@ -103,20 +148,13 @@ def control(parameter: param.Parameter, log: bool = False) -> Any:
     return pmui.Select.from_param(parameter, **options)
 
 
-def folded(title: str, *controls: Any) -> Any:
+def folded(title: str, *controls: Any) -> Fold:
     """Advanced controls, folded away under `title`."""
-    return pn.Card(
-        *controls,
-        title=title,
-        collapsed=True,
-        sizing_mode="stretch_width",
-        margin=0,
-        stylesheets=[asset("folded.css")],
-    )
+    return Fold(title=title, objects=list(controls), sizing_mode="stretch_width", margin=0)
 
 
-def grid(*cards: Any, min_width: int = 300) -> pn.Column:
-    """Cards side by side, wrapping where they would be narrower than `min_width` pixels."""
-    columns = f"repeat(auto-fit, minmax(min({min_width}px, 100%), 1fr))"
+def grid(*cards: Any, min_width: int = 300, most: int = 12) -> pn.Column:
+    """Up to `most` cards side by side, none narrower than `min_width` pixels."""
+    columns = f"repeat(auto-fit, minmax(max(min({min_width}px, 100%), 100% / {most + 1}), 1fr))"
     styles = {"grid-template-columns": columns}
     return pn.Column(*cards, sizing_mode="stretch_width", styles=styles, stylesheets=[asset("grid.css")])

@@ -1,14 +1,17 @@
 """The dashboard: a toolbar over tabs, each built when it is first opened."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
-from hawkesviz.dashboard import links
+# Panel tells only one connected visitor of a component that is imported later, with its tab.
+from hawkesviz.dashboard import links, upload, words  # noqa: F401
 from hawkesviz.dashboard.components import Status
+from hawkesviz.dashboard.lesson import LESSONS, Banner, read_lessons
 from hawkesviz.dashboard.tab import Tab
 from hawkesviz.dashboard.toolbar import Toolbar
 from hawkesviz.plots import theme
@@ -16,11 +19,14 @@ from hawkesviz.plots import theme
 # The name in links: the title, and the Tab class within hawkesviz.dashboard.
 TABS = {
     "simulation": ("Simulation", "simulation.tab:SimulationTab"),
-    "curves": ("Curves", "curves:CurvesTab"),
+    "data": ("Your data", "your_data.tab:DataTab"),
+    "study": ("Study", "study.tab:StudyTab"),
+    "curves": ("Curves", "curves.tab:CurvesTab"),
 }
+LESSON = "lesson:"  # starts the name of a lesson's tab
 THEME = {
-    "palette": {"primary": {"main": theme.ACCENT}},
-    "typography": {"button": {"textTransform": "none"}},
+    mode: {"palette": {"primary": {"main": colour}}, "typography": {"button": {"textTransform": "none"}}}
+    for mode, colour in {"light": theme.ACCENT, "dark": "#6aaaf2"}.items()
 }
 
 
@@ -30,29 +36,70 @@ def tab_class(name: str) -> type[Tab]:
     return resolve_name(f"hawkesviz.dashboard.{TABS[name][1]}")
 
 
-class Explorer(pn.viewable.Viewer):
-    """The dashboard, for a notebook cell or a Panel app. `settings` are those of the opening `tab`."""
+def make_settings(tab: str, values: Mapping[str, Any]) -> Any:
+    kind = tab_class(tab).Settings
+    if unknown := values.keys() - set(kind.param):
+        known = ", ".join(links.fields(kind()))
+        raise ValueError(f"There is no setting {min(unknown)!r}. The settings are: {known}.")
+    return kind(**values)
 
-    def __init__(self, tab: str = "simulation", **settings: Any) -> None:
+
+def add_lessons(folder: Path | str) -> None:
+    """Offer the lessons of `folder` too. A mistake in one is found now, and not in front of the class."""
+    lessons = read_lessons(folder)
+    if not lessons:
+        raise ValueError(f"There is no .toml file in {folder}.")
+    for name, lesson in lessons.items():
+        try:
+            for step in lesson.steps.values():
+                make_settings(lesson.tab, lesson.settings | step)
+            tab = tab_class(lesson.tab)(make_settings(lesson.tab, lesson.settings))
+            try:
+                tab.focus(lesson.controls, lesson.panels)
+                Banner(lesson, print)
+            finally:
+                tab.runner.cancel()
+        except KeyError as error:
+            raise ValueError(f"The lesson {name} names {error}, which is no control or panel.") from None
+        except (ValueError, TypeError, AttributeError) as error:
+            raise ValueError(f"The lesson {name}: {error}") from None
+    LESSONS.update(lessons)
+
+
+class Explorer(pn.viewable.Viewer):
+    """The dashboard, for a notebook cell or a Panel app. It opens on `tab` or `lesson`, with `settings`."""
+
+    def __init__(self, tab: str = "simulation", lesson: str | None = None, **settings: Any) -> None:
         super().__init__()
+        if lesson is not None and lesson not in LESSONS:
+            raise ValueError(f"lesson must be one of {', '.join(LESSONS)}, not {lesson!r}.")
         self.tabs: dict[str, Tab] = {}
         self.notice = Status(on_cancel=lambda: None, visible=False)
         self.body = pn.Column(self.notice, sizing_mode="stretch_width")
-        titles = [(name, title) for name, (title, _) in TABS.items()]
-        self.toolbar = Toolbar(lambda: self.current, tabs=titles, tab=tab)
-        self._open(tab, settings)
+        self.toolbar = Toolbar(
+            lambda: self.current,
+            tabs=[(name, title) for name, (title, _) in TABS.items()],
+            lessons=[(LESSON + name, one.title) for name, one in LESSONS.items()],
+            tab=tab if lesson is None else LESSON + lesson,
+        )
+        self._open(self.toolbar.tab, settings)
         self.toolbar.param.watch(lambda event: self._open(event.new, {}), "tab")
 
     @classmethod
     def from_link(cls, texts: Mapping[str, str]) -> "Explorer":
         """From the fields of a link. Those that are not valid are named on the page, and the rest apply."""
         texts = {name: text for name, text in texts.items() if name not in ("v", "theme")}
-        tab, ignored = texts.pop("tab", "simulation"), []
-        if tab not in TABS:
-            tab, ignored = "simulation", [f"tab={tab[:40]} (choose from {', '.join(TABS)})"]
-        settings = tab_class(tab).Settings()
+        place, ignored = {"tab": "simulation"}, []
+        for field, known in ("tab", TABS), ("lesson", LESSONS):
+            if (name := texts.pop(field, None)) in known:
+                place[field] = name
+            elif name is not None:
+                ignored.append(f"{field}={name[:40]} (choose from {', '.join(known)})")
+        lesson = LESSONS.get(place.get("lesson", ""))
+        start = lesson.settings if lesson else {}
+        settings = make_settings(lesson.tab if lesson else place["tab"], start)
         ignored += links.apply(settings, texts)
-        explorer = cls(tab, **links.changed(settings))
+        explorer = cls(**place, **links.changed(settings, start))
         if ignored:
             text = f"Ignored in the link: {'; '.join(ignored)}."
             explorer.notice.param.update(text=text, failed=True, visible=True)
@@ -68,23 +115,49 @@ class Explorer(pn.viewable.Viewer):
         return self.current.settings
 
     def _open(self, name: str, values: dict[str, Any]) -> None:
-        if name not in self.tabs:
-            kind = tab_class(name)
-            if unknown := values.keys() - set(kind.Settings.param):
-                known = ", ".join(links.fields(kind.Settings()))
-                raise ValueError(f"There is no setting {min(unknown)!r}. The settings are: {known}.")
-            self.tabs[name] = tab = kind(kind.Settings(**values))
-            tab.settings.param.watch(self._update_link, links.fields(tab.settings))
-            self.body.append(tab.layout)
-        for other, tab in self.tabs.items():
-            tab.layout.visible = other == name
-        self._update_link()
+        with pn.io.hold():
+            if name not in self.tabs:
+                tab = self._teach(name, values) if name.startswith(LESSON) else _build(name, values)
+                tab.settings.param.watch(self._update_link, links.fields(tab.settings))
+                # A lesson starts afresh each time, so none is kept.
+                for old in [other for other in self.tabs if other.startswith(LESSON)]:
+                    self.tabs.pop(old).runner.cancel()
+                self.tabs[name] = tab
+                self.body[:] = [self.notice, *(one.layout for one in self.tabs.values())]
+            for other, tab in self.tabs.items():
+                tab.layout.visible = other == name
+            self._update_link()
+
+    def _teach(self, name: str, values: dict[str, Any]) -> Tab:
+        names = [key for key, _ in self.toolbar.lessons]
+        lesson = LESSONS[name.removeprefix(LESSON)]
+        following = dict(self.toolbar.lessons[names.index(name) + 1 :][:1])
+        tab = _build(lesson.tab, lesson.settings | values)
+        tab.focus(lesson.controls, lesson.panels)
+
+        def clicked(step: Any) -> None:
+            if step == "next":
+                [self.toolbar.tab] = following
+            else:
+                tab.settings.param.update(lesson.step(step, tab.Settings.param.values()))
+
+        tab.results.insert(0, Banner(lesson, clicked, following="".join(following.values())))
+        return tab
 
     def _update_link(self, *_: Any) -> None:
-        tab = {} if self.toolbar.tab == "simulation" else {"tab": self.toolbar.tab}
-        self.toolbar.query = links.query(tab | links.changed(self.settings))
+        name = self.toolbar.tab.removeprefix(LESSON)
+        if name != self.toolbar.tab:
+            values = {"lesson": name} | links.changed(self.settings, LESSONS[name].settings)
+        else:
+            values = ({} if name == "simulation" else {"tab": name}) | links.changed(self.settings)
+        query, omitted = links.query(values)
+        self.toolbar.param.update(query=query, omitted=omitted)
         self.notice.visible = False
 
     def __panel__(self) -> Any:
         parts = self.toolbar, self.body
         return pmui.Paper(*parts, elevation=0, sizing_mode="stretch_width", margin=0, theme_config=THEME)
+
+
+def _build(tab: str, values: Mapping[str, Any]) -> Tab:
+    return tab_class(tab)(make_settings(tab, values))

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import param
 
 VERSION = "1"
+MAX_FIELD = 4_000  # characters; servers and proxies refuse much longer addresses
 
 
 def fields(settings: param.Parameterized) -> list[str]:
@@ -20,14 +21,17 @@ def fields(settings: param.Parameterized) -> list[str]:
     ]
 
 
-def changed(settings: param.Parameterized) -> dict[str, Any]:
-    values = {name: getattr(settings, name) for name in fields(settings)}
-    return {name: value for name, value in values.items() if value != type(settings).param[name].default}
+def changed(settings: param.Parameterized, start: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The fields that differ from `start`, or where that is silent, from their defaults."""
+    defaults = type(settings).param.values() | dict(start or {})
+    return {name: value for name in fields(settings) if (value := getattr(settings, name)) != defaults[name]}
 
 
-def query(values: Mapping[str, Any]) -> str:
+def query(values: Mapping[str, Any]) -> tuple[str, list[str]]:
+    """The query, and the fields that are too long for it."""
     texts = {name: _write(value) for name, value in values.items()}
-    return "?" + urlencode({"v": VERSION, **texts}, safe=",:[]") if texts else ""
+    kept = {name: text for name, text in texts.items() if len(text) <= MAX_FIELD}
+    return "?" + urlencode({"v": VERSION, **kept}, safe=",:[]") if kept else "", sorted(texts.keys() - kept)
 
 
 def apply(settings: param.Parameterized, texts: Mapping[str, str]) -> list[str]:

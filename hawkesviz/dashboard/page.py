@@ -13,11 +13,12 @@ def page() -> pmui.Page:
     explorer = Explorer.from_link(texts)
     explorer.toolbar.served = True
     bar = {"backgroundColor": "#16283f", "backgroundImage": "none", "boxShadow": "none"}
+    height = {"minHeight": "48px", "@media (max-width: 750px)": {"minHeight": "84px"}}  # where the bar wraps
     return pmui.Page(
         title="hawkesviz",
         header=[explorer.toolbar],
         main=[explorer.body],
         busy_indicator=None,
         theme_config=THEME,
-        sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": {"minHeight": "48px"}},
+        sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": height},
     )

@@ -25,10 +25,10 @@ class Tab(pn.viewable.Viewer):
         self.runner = Runner()
         self.controls: dict[str, Any] = {}
 
-    def arrange(self, controls: dict[str, Any], results: Sequence[Any]) -> None:
-        """`controls` maps names, by which lessons pick them, to widgets. Name each after its setting."""
+    def arrange(self, controls: dict[str, Any], results: Sequence[Any], sidebar: Sequence[Any] = ()) -> None:
+        """`controls` maps settings' names to widgets, for lessons. They are the `sidebar`, unless given."""
         self.controls = controls
-        self.sidebar = pn.Column(*controls.values(), css_classes=["controls"])
+        self.sidebar = pn.Column(*(sidebar or controls.values()), css_classes=["controls"])
         self.results = pn.Column(self.runner.status, *results, css_classes=["results"])
         self.layout = pn.Row(self.sidebar, self.results, sizing_mode="stretch_width", css_classes=["tab"])
         for part in self.sidebar, self.results, self.layout:

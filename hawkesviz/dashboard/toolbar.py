@@ -15,10 +15,10 @@ from hawkesviz.dashboard.tab import Tab
 
 class Toolbar(JSComponent):
     tabs = param.List(doc="(name, title) of each tab.")
-    tab = param.String()
     lessons = param.List(doc="(name, title) of each lesson.")
-    lesson = param.String()
+    tab = param.String(doc="The name of the open tab or lesson.")
     query = param.String(doc="The part of the link that holds the state.")
+    omitted = param.List(doc="Settings that are too long for the link.")
     served = param.Boolean(doc="Whether the page's address is ours to change, unlike a notebook's.")
 
     _esm = asset("toolbar.js")

@@ -23,8 +23,8 @@ class Matrices:
 
     def __init__(self, *columns: str, name: str = "matrices", signed: bool = False, **options: Any) -> None:
         self.signed = signed
-        self.source = models.ColumnDataSource({column: [] for column in (*columns, "size")}, name=name)
-        self.names = models.ColumnDataSource({"name": []})
+        self.source = theme.source(*columns, "size", name=name)
+        self.names = theme.source("name")
         self.colours = models.LinearColorMapper(
             palette=theme.SIGNED if signed else theme.WEIGHTS,
             low=1e-30,  # Zero falls below the scale, so that the faintest edge differs from none.
@@ -45,7 +45,8 @@ class Matrices:
     def figure(self, column: str, colours: Any = None, **options: Any) -> Any:
         """One more figure on the same axes and hover, of `column` in the shared or in other colours."""
         plot = theme.figure("source", "target", **self._ranges | {"height": 320} | options)
-        plot.grid.visible = False
+        plot.name, plot.grid.visible = f"{self.source.name} {column}", False
+        self.source.data.setdefault(column, [])
         plot.axis.ticker, plot.axis.formatter = self._ticker, self._labels
         place = {"x": -0.5, "y": -0.5, "dw": "size", "dh": "size"}
         image = plot.image(column, source=self.source, color_mapper=colours or self.colours, **place)

@@ -6,11 +6,11 @@ transparent; the page recolours axes and titles to suit its theme.
 
 from typing import Any
 
-from bokeh.models import Plot
+from bokeh.models import ColumnDataSource, Plot
 from bokeh.plotting import figure as bokeh_figure
 
 ACCENT = "#2b7bd6"  # excitation: edges, their weights, intensities; and any lone estimate
-TRUTH = "#8a8f98"  # the truth, an optimum or any other reference; also notes drawn inside a figure
+TRUTH = "#8a8f98"  # the truth, an optimum or any other reference
 FALSE = "#d55e00"  # a false edge; more widely, a misfit
 MISSED = "#e69f00"  # a missed edge; also the negative side of a signed scale
 METHODS = {
@@ -22,7 +22,9 @@ METHODS = {
 }
 CLASSES = ("#8a6fdf", "#44aa99", "#cc6677", "#999933", "#aa4499", "#6699cc", "#a6761d", "#228833")
 DASHES = ("solid", "dashed", "dotted", "dashdot")  # so that lines differ by more than colour
+INK = "#78818d"  # words and thin marks inside a figure, dark enough for white and light enough for black
 EMPTY = "#88888814"  # a cell with no edge
+LETTERS = ":host { font-size: clamp(14px, 1.02vw, 20px); }"  # A figure's words grow with the window.
 
 
 def _ramp(colour: str, low: float, count: int) -> list[str]:
@@ -42,13 +44,20 @@ def plain(text: Any) -> str:
 def style(plot: Plot) -> Plot:
     plot.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None)
     plot.toolbar.logo = None
+    plot.stylesheets = [LETTERS]
     for axis in plot.axis:
         axis.update(axis_label_text_font_style="normal", minor_tick_line_color=None)
+        axis.update(major_tick_in=0, major_tick_out=2, minor_tick_out=0, major_label_standoff=3)
     # The page restyles these in the browser, which would report every property back to the server.
     for part in plot, plot.toolbar, plot.title, *plot.axis, *plot.grid:
         if part is not None:
             part.syncable = False
     return plot
+
+
+def source(*columns: str, name: str | None = None) -> ColumnDataSource:
+    """Empty columns, to be filled as results come."""
+    return ColumnDataSource({column: [] for column in columns}, name=name)
 
 
 def hook(plot: Any, _element: Any) -> None:

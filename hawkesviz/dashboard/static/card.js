@@ -1,5 +1,5 @@
 export function render({model, el}) {
-  el.innerHTML = `<section><header><h2></h2><span class="help" tabindex="0" role="note">?</span>
+  el.innerHTML = `<section><header><h2></h2><div class="action"></div><span class="help" tabindex="0" role="note">?</span>
     <p class="tip"></p></header><p class="note"></p><div class="body"></div><p class="key"></p></section>`
   const part = (selector) => el.querySelector(selector)
   const entry = ([mark, colour, text]) => {
@@ -21,6 +21,7 @@ export function render({model, el}) {
   const place = () => part(".body").replaceChildren(model.get_child("body"))
   model.on(["title", "note", "tip", "key"], update)
   model.on("body", place)
+  if (model.action) part(".action").append(model.get_child("action"))
   update()
   place()
 }

@@ -10,16 +10,18 @@ export function render({model, el}) {
     model.value = Math.min(Math.max(stepped, model.start), model.end)
     box.value = model.value
   }
+  const fill = () => range.style.setProperty("--filled", `${100 * (range.value - range.min) / (range.max - range.min)}%`)
   const update = () => {
     label.textContent = model.label
     box.ariaLabel = `${model.label}, typed`
     range.ariaDescription = tip.textContent = model.tip
     box.disabled = range.disabled = model.disabled
-    range.ariaValueText = box.value = model.value
+    const value = model.value ?? model.automatic
+    range.ariaValueText = box.value = value
     const [min, max, step] = model.log ? [0, POSITIONS, 1] : [model.start, model.end, model.step]
     Object.assign(range, {min, max, step})
-    if (dragging) return
-    range.value = model.log ? POSITIONS * Math.log(model.value / model.start) / span() : model.value
+    if (!dragging) range.value = model.log ? POSITIONS * Math.log(value / model.start) / span() : value
+    fill()
   }
   // Several positions may round to one value, so the thumb is left alone while it is being moved.
   let dragging = false
@@ -28,8 +30,9 @@ export function render({model, el}) {
     const position = range.valueAsNumber
     send(model.log ? Number((model.start * Math.exp(span() * position / POSITIONS)).toPrecision(2)) : position)
     dragging = false
+    fill()
   }
   box.onchange = () => Number.isFinite(box.valueAsNumber) ? send(box.valueAsNumber) : update()
-  model.on(["value", "start", "end", "label", "disabled"], update)
+  model.on(["value", "automatic", "start", "end", "label", "disabled"], update)
   update()
 }

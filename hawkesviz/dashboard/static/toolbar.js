@@ -1,6 +1,7 @@
 const HTML = `<nav><div role="tablist"></div>
   <details class="lessons"><summary>Lessons</summary><div class="menu"></div></details>
-  <button class="link">Copy link</button><button class="code">Copy Python code</button>
+  <button class="link" aria-label="Copy link"><span>Copy </span>link</button>
+  <button class="code" aria-label="Copy Python code"><span>Copy Python </span>code</button>
   <details class="files"><summary>Download</summary><div class="menu"></div></details></nav>
   <dialog><p></p><textarea readonly aria-label="Copied text"></textarea>
   <form method="dialog"><button>Close</button></form></dialog>`
@@ -69,10 +70,14 @@ export function render({model, el, view}) {
 
   part("[role=tablist]").append(...model.tabs.map(([name, title]) =>
     button(title, () => { model.tab = name }, {role: "tab", name})))
-  part(".lessons .menu").append(...model.lessons.map(([name, title]) => button(title, () => { model.lesson = name })))
+  part(".lessons .menu").append(...model.lessons.map(([name, title]) => button(title, () => { model.tab = name })))
   part(".lessons").hidden = !model.lessons.length
   part(".link").hidden = !model.served
-  part(".link").onclick = () => copy("link", address())
+  part(".link").onclick = () => {
+    copy("link", address())
+    if (model.omitted.length) part("dialog p").append(
+      ` It leaves out your ${model.omitted.join(", ")}, which are too long for a link: use Download for those.`)
+  }
   part(".code").onclick = () => model.send_msg({want: "code"})
   part(".files").ontoggle = (event) => event.target.open && model.send_msg({want: "files"})
   for (const menu of el.querySelectorAll("details")) {
@@ -93,6 +98,7 @@ export function render({model, el, view}) {
   let pending
   const update = () => {
     for (const tab of el.querySelectorAll("[role=tab]")) tab.ariaSelected = tab.name === model.tab
+    part(".lessons").classList.toggle("open", model.lessons.some(([name]) => name === model.tab))
     clearTimeout(pending) // Browsers limit how often the address may change.
     if (model.served) pending = setTimeout(() => history.replaceState(null, "", address()), 150)
   }

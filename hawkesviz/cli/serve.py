@@ -1,0 +1,58 @@
+"""`hawkesviz serve`: the dashboard."""
+
+import errno
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=5006, show_default=True)
+@click.option("--address", help="Where to listen.  [default: 127.0.0.1, this machine only]")
+@click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+@click.option("--classroom", is_flag=True, help="Serve everyone on the local network.")
+@click.option(
+    "--password",
+    prompt=True,
+    prompt_required=False,
+    hide_input=True,
+    envvar="HAWKESVIZ_PASSWORD",
+    show_envvar=True,
+    help="Ask visitors for this password. Give no value to type it unseen.",
+)
+@click.option("--origin", multiple=True, metavar="HOST[:PORT]", help="Another name that visitors use for it.")
+@click.option(
+    "--lessons",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of your own lessons.",
+)
+def serve(
+    port: int,
+    address: str | None,
+    no_browser: bool,
+    classroom: bool,
+    password: str | None,
+    origin: tuple[str, ...],
+    lessons: Path | None,
+) -> None:
+    """Open the dashboard in a browser."""
+    if password == "":
+        raise click.UsageError("The password is empty.")
+    import webbrowser
+
+    from hawkesviz.dashboard.server import EVERYWHERE, make_server, network_hosts
+
+    address = address or (EVERYWHERE if classroom else "127.0.0.1")
+    try:
+        server = make_server(address, port, origin, password, lessons)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise click.ClickException(f"Port {port} is in use. Choose another with --port.") from None
+        raise click.ClickException(f"Cannot listen on {address}, port {port}: {error.strerror}.") from None
+    url = f"http://{'localhost' if address in (EVERYWHERE, '127.0.0.1') else address}:{port}/"
+    click.echo(f"The dashboard is at {url}  (Ctrl-C stops it)")
+    for host in network_hosts() if address == EVERYWHERE else []:
+        click.echo(f"Others on your network open http://{host}:{port}/")
+    if not no_browser:
+        server.io_loop.run_in_executor(None, webbrowser.open, url)
+    server.run_until_shutdown()

@@ -1,0 +1,77 @@
+"""Serving the page, to this machine or to a class."""
+
+import gc
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import psutil
+from panel.io.server import get_server
+
+from hawkesviz.dashboard.components import STATIC
+from hawkesviz.dashboard.explorer import TABS, add_lessons, tab_class
+from hawkesviz.dashboard.page import page
+from hawkesviz.dashboard.simulation.experiment import Experiment
+from hawkesviz.dashboard.simulation.settings import SimulationSettings
+
+EVERYWHERE = "0.0.0.0"
+
+
+def network_hosts() -> list[str]:
+    """This machine's addresses on its networks, found without asking any of them."""
+    addresses = [one for adapter in psutil.net_if_addrs().values() for one in adapter]
+    found = [one.address for one in addresses if one.family == socket.AF_INET]
+    return [address for address in found if not address.startswith("127.")]
+
+
+def origins(address: str, port: int, extra: Sequence[str] = ()) -> list[str]:
+    """Where a page may have come from to connect, so that other web sites cannot use the server."""
+    name = socket.gethostname().lower()
+    hosts = [*network_hosts(), name, f"{name.split('.')[0]}.local"] if address == EVERYWHERE else [address]
+    found = [f"{host}:{port}" for host in (*hosts, "localhost", "127.0.0.1")]
+    for text in extra:
+        url = urlsplit(text if "//" in text else f"//{text}")
+        found.append(f"{url.hostname}:{url.port or {'http': 80, 'https': 443}.get(url.scheme, port)}")
+    return list(dict.fromkeys(found))
+
+
+def make_server(
+    address: str, port: int, extra_origins: Sequence[str], password: str | None, lessons: Path | None
+) -> Any:
+    """Bound to its port, but not yet started."""
+    if lessons:
+        add_lessons(lessons)
+    if password and os.path.isfile(password):
+        raise ValueError("The password is also a file's name, which Panel would read as a list of users.")
+    login = {
+        "basic_auth": password,
+        "cookie_secret": secrets.token_urlsafe(32),
+        "login_template": str(STATIC / "login.html"),  # Panel's own pages ask an outside host.
+        "logout_template": str(STATIC / "login.html"),
+    }
+    server = get_server(
+        page,
+        port=port,
+        address=address,
+        websocket_origin=origins(address, port, extra_origins),
+        title="hawkesviz",
+        check_unused_sessions_milliseconds=2_000,
+        **(login if password else {}),
+    )
+    threading.Thread(target=_warm_up, daemon=True).start()
+    return server
+
+
+def _warm_up() -> None:
+    """Compile, and compute the opening example, while the browser is still starting."""
+    opening = Experiment(SimulationSettings())
+    opening.errors()
+    for name in TABS:
+        tab_class(name)
+    gc.collect()
+    gc.freeze()  # Panel collects garbage after each visit, and would walk all the libraries every time.

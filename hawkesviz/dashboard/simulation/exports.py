@@ -1,0 +1,133 @@
+"""What a visitor takes away or brings along: Python code, tables, and their own matrices."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hawkesviz.dashboard.simulation.experiment import N_TEST, TEST_SEED, Experiment
+from hawkesviz.dashboard.simulation.settings import MAX_CLASSES, MAX_COMPONENTS, MAX_WEIGHT
+from hawkesviz.tables import read_table, to_numbers, write_table
+
+SCENARIO = "truth = hz.scenario({e.scenario}, {e.n_components}, decay={e.decay}{background})"
+CHANGED = """models = hz.scenario({number}, {e.n_components}, decay={e.decay}{background}).models
+matrices = {matrices}
+for label, target, source, weight in {edits}:
+    matrices[label, target, source] = weight
+baseline, background = {baseline}, models[0].background
+models = [hz.HawkesModel(baseline, {e.strength} * matrix, {e.decay}, background) for matrix in matrices]
+truth = hz.HawkesMixture(models)"""
+CODE = """{imports}import hawkesviz as hz
+
+{truth}
+train = truth.simulate({e.n_paths}, end_time={e.end_time}, seed={e.seed})
+test = truth.simulate({n_test}, end_time={e.end_time}, seed={test_seed})
+
+fit = hz.PlugInClassifier({e.fit_decay!r}, kappas={e.n_kappas}, kappa_range=({e.kappa_low}, {e.kappa_high}))
+lassos = [lasso.with_choice(gamma={e.gamma}, index={e.index}) for lasso in fit.fit(train).lassos_]
+classifiers = {{
+    "Bayes": hz.BayesClassifier(truth),
+    "OES": hz.OESClassifier(truth).fit(train, lassos=lassos),
+    "PI": hz.PlugInClassifier().fit(train, lassos=lassos),
+    "ERMLR": hz.ERMLRClassifier().fit(train, lassos=lassos),
+    "Recommended": hz.HawkesClassifier({e.fit_decay!r}).fit(train),
+}}
+errors = {{name: 1 - classifier.score(test) for name, classifier in classifiers.items()}}
+curve = classifiers["ERMLR"].learning_curve(train, test, {e.steps})
+
+shown = classifiers["{shown}"]  # class {e.shown_class} has the label {e.label}
+true, recovered = truth.models[{e.label}].adjacency, (shown.adjacency_ * shown.support_)[{e.label}]
+print("Hamming", hz.hamming_distance(true, recovered), "l2", hz.l2_distance(true, recovered))
+print(errors)
+"""
+
+
+def code(e: Experiment) -> str:
+    confounded = e.stimulus or e.gain_sd
+    background = f", stimulus={e.stimulus}, gain_sd={e.gain_sd}, end_time={e.end_time}" if confounded else ""
+    own = e.scenario == "custom"
+    changed = bool(own or e.edits or e.strength != 1)
+    shape = e.n_classes, e.n_components, e.n_components
+    truth = (CHANGED if changed else SCENARIO).format(
+        e=e,
+        background=background,
+        number=1 if own else e.scenario,
+        matrices=f"np.zeros({shape})" if own else "np.array([model.adjacency for model in models])",
+        edits=[(number - 1, *rest) for number, *rest in e.edits],
+        baseline=e.baseline if own else "models[0].baseline",
+    )
+    shown = "PI" if e.estimator == "lasso" else "Recommended"
+    imports = "import numpy as np\n" * changed
+    return CODE.format(e=e, imports=imports, truth=truth, shown=shown, n_test=N_TEST, test_seed=TEST_SEED)
+
+
+def downloads(e: Experiment) -> dict[str, Callable[[], Any]]:
+    def recovered() -> pd.DataFrame:
+        if e.estimator == "lasso":
+            return _stacked([lasso.adjacency_ for lasso in e.lassos()])
+        return _stacked(e.recommended()[0].adjacency_ * e.recommended()[0].support_)
+
+    def errors() -> pd.DataFrame:
+        rates = e.errors()[0] | ({"Recommended": e.recommended()[1]} if e.has_recommended else {})
+        return pd.DataFrame([{"method": name, **asdict(rate)} for name, rate in rates.items()])
+
+    def ebic() -> pd.DataFrame:
+        return pd.concat(
+            pd.DataFrame(
+                {"class": number, "kappa": fit.kappas_, "edges": fit.n_edges_path_, "ebic": fit.ebic_}
+            )
+            for number, fit in enumerate(e.lassos(), 1)
+        )
+
+    tables: dict[str, Callable[[], pd.DataFrame]] = {
+        "true_matrices.csv": lambda: _stacked([model.adjacency for model in e.truth().models]),
+        "recovered_matrices.csv": recovered,
+        "ebic.csv": ebic,
+        "error_rates.csv": errors,
+        "refit_curve.csv": lambda: pd.DataFrame(asdict(e.learning_curve())),
+        "training_events.csv": lambda: e.training().to_frame(),
+        "training_trials.csv": lambda: e.training().to_trials(),
+    }
+    return {name: lambda table=table: write_table(table()) for name, table in tables.items()}  # type: ignore[misc]
+
+
+def _stacked(matrices: Any) -> pd.DataFrame:
+    count, size, _ = np.shape(matrices)
+    rows = pd.MultiIndex.from_product([range(1, count + 1), range(size)], names=["class", "target"])
+    columns = [f"source {index}" for index in range(size)]
+    return pd.DataFrame(np.concatenate(matrices), rows, columns).reset_index()
+
+
+def read_matrices(data: bytes, name: str) -> dict[str, Any]:
+    """The settings for a file of square matrices, one under the other, with or without a header row."""
+    table = read_table(data, name=name)
+    table = table.loc[:, [column.lower() not in ("", "class", "target") for column in table.columns]]
+    size = table.shape[1]
+    if not 2 <= size <= MAX_COMPONENTS:
+        raise ValueError(f"{name} has {size} columns of weights; the limit is 2 to {MAX_COMPONENTS}.")
+    values = to_numbers(table)
+    if (len(values) + 1) % size == 0 and not table.columns.str.contains(r"^[^\d.,+-]").any():
+        values = np.vstack([to_numbers(table.columns), values])
+    if len(values) % size or not 2 <= len(values) // size <= MAX_CLASSES:
+        raise ValueError(
+            f"{name} has {len(values)} rows of {size} weights. It needs a {size} × {size} matrix for each of "
+            f"2 to {MAX_CLASSES} classes, one under the other."
+        )
+    bad = ~((values >= 0) & (values <= MAX_WEIGHT))
+    if bad.any():
+        row, column = np.argwhere(bad)[0]
+        raise ValueError(
+            f"{name}, matrix {row // size + 1}, row {row % size + 1}, column {column + 1}: "
+            f"a weight must be a number from 0 to {MAX_WEIGHT}."
+        )
+    matrices = values.reshape(-1, size, size)
+    edits = [[k + 1, j, i, float(matrices[k, j, i])] for k, j, i in np.argwhere(matrices).tolist()]
+    return {
+        "scenario": "custom",
+        "n_components": size,
+        "n_classes": len(matrices),
+        "edits": edits,
+        "strength": 1.0,
+    }

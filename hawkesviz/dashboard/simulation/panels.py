@@ -1,0 +1,127 @@
+"""The simulation's cards: each one's figure, words and live numbers."""
+
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+import hawkesviz as hz
+from hawkesviz.dashboard.components import Card, asset
+from hawkesviz.dashboard.simulation.experiment import N_TEST, ErrorRate, Experiment, Story
+from hawkesviz.estimators.classifiers import LearningCurve
+from hawkesviz.plots import theme
+from hawkesviz.plots.raster import PLAY, Raster
+from hawkesviz.plots.simulation import Criterion, Descent, ErrorBars, Recovery
+
+TIPS = {
+    "true": "A cell is the mean number of events that one event of the source sets off in the target. "
+    "Activity settles only if the spectral radius ρ is below 1. Click a cell to add or remove its edge.",
+    "recovered": "What the estimator makes of the training paths, on the same colour scale. The Lasso "
+    "minimises a least-squares contrast plus κ Σ|A|. Click a cell to check that edge against the data.",
+    "edges": "The Hamming distance is the share of cells that are false or missed. The ℓ2 distance is "
+    "√Σ(true − recovered)².",
+    "ebic": "EBIC = −2 log-likelihood + edges × log n + 2γ log C(M², edges), drawn above each class's own "
+    "minimum, on a scale that is logarithmic beyond 10. Click a κ to use it instead.",
+    "errors": "Paths given the wrong class, with 95% intervals. Bayes knows the truth. OES knows the true "
+    "weights, but only on the Lasso's edges. PI plugs in the Lasso. ERMLR refits it to classify. Recommended "
+    "pools the classes and models the background.",
+    "refit": "ERMLR starts from PI and descends the L2 risk on the training paths. That risk keeps falling, "
+    "but the test error need not, so the number of steps is chosen on held-out paths.",
+    "path": "Each row is a component, and its curve the intensity λ(t) = μ + Σ A β exp(−β (t − s)) over "
+    "earlier events s. The estimators see only the dots, never who triggered whom.",
+}
+TITLES = {
+    "true": "True network",
+    "recovered": "Recovered network",
+    "edges": "Right and wrong edges",
+    "ebic": "EBIC chooses κ",
+    "errors": "Classification error",
+    "refit": "ERMLR's refit",
+    "path": "One path",
+}
+FILL = {"sizing_mode": "stretch_both", "height": None}
+
+
+class Panels(dict[str, Card]):
+    """Cards by the names that lessons use."""
+
+    def __init__(self) -> None:
+        self.recovery, self.criterion = Recovery(**FILL), Criterion(**FILL)
+        self.bars, self.descent, self.raster = ErrorBars(**FILL), Descent(**FILL), Raster(**FILL)
+        small = {"size": "small", "variant": "outlined", "margin": 0}
+        play = pmui.Button(label="Play", icon="play_arrow", **small)
+        play.js_on_click(args={"range": self.raster.figure.x_range}, code=PLAY)
+        self.ask = pmui.Button(label="Add Recommended", visible=False, **small)
+        figures = self.recovery.figures | {
+            "ebic": self.criterion.figure,
+            "errors": self.bars.figure,
+            "refit": self.descent.figure,
+            "path": self.raster.figure,
+        }
+        actions = {"errors": self.ask, "path": play}
+        for name, figure in figures.items():
+            shape = "square" if name in self.recovery.figures else "wide" if name == "path" else "chart"
+            self[name] = Card(
+                pn.pane.Bokeh(figure, margin=0, sizing_mode="stretch_both"),
+                TITLES[name],
+                tip=TIPS[name],
+                action=actions.get(name),
+                css_classes=[shape],
+                stylesheets=[asset("simulation.css")],
+            )
+        self["refit"].key, self["path"].key = list(Descent.key), list(Raster.key)
+        self._rates: dict[str, ErrorRate] = {}
+
+    def show_networks(self, e: Experiment, model: Any = None, recovered: np.ndarray | None = None) -> None:
+        """Without a fitted `model` and its `recovered` matrix, only the truth."""
+        true, radius = e.truth().models[e.label], e.radius()
+        self.recovery.compare(true.names, true.adjacency, recovered)
+        state = "click to edit" if radius < 1 else "unstable"
+        self["true"].param.update(
+            title=f"True network, class {e.shown_class}",
+            note=f"{np.count_nonzero(true.adjacency):,} edges · radius ρ = {radius:.2f} · {state}",
+            key=self.recovery.key(),
+        )
+        found = distances = "Not fitted yet"
+        if recovered is not None:
+            assumed = "" if e.fitting == "true" else f" · β = {model.decay:.3g}"
+            found = f"{np.count_nonzero(recovered):,} edges{assumed} · click one to check it"
+            hamming, l2 = (far(true.adjacency, recovered) for far in (hz.hamming_distance, hz.l2_distance))
+            distances = f"Hamming {hamming:.3f} · ℓ2 distance {l2:.2f}"
+        title = "Recovered: " + ("the paper's Lasso" if e.estimator == "lasso" else "recommended")
+        self["recovered"].param.update(title=title, note=found, key=self.recovery.key())
+        self["edges"].param.update(note=distances, key=self.recovery.tally)
+
+    def show_criterion(self, e: Experiment, lassos: list[hz.HawkesLasso]) -> None:
+        shown = lassos[e.label]
+        self.criterion.show(e.grid, [lasso.ebic_ for lasso in lassos], e.label, shown.index_)
+        how = "set by hand" if e.kappa is not None else "the minimum"
+        if e.kappa is None and shown.at_grid_end_:
+            how = "the grid's low end"
+        key = [("●", theme.CLASSES[label], f"class {label + 1}") for label in range(len(lassos))]
+        note = f"κ = {shown.kappa_:.3g} = {e.grid[shown.index_]:.2g} κmax, {how}"
+        self["ebic"].param.update(title=f"EBIC chooses κ, class {e.shown_class}", note=note, key=key)
+
+    def show_errors(self, rates: dict[str, ErrorRate], classes: int) -> None:
+        self._rates = rates
+        self.bars.show({name: (rate.error, rate.lower, rate.upper) for name, rate in rates.items()})
+        self["errors"].note = f"{N_TEST:,} test paths · guessing errs {1 - 1 / classes:.0%}"
+
+    def add_error(self, name: str, rate: ErrorRate, classes: int) -> None:
+        if self._rates.get(name) != rate:
+            self.show_errors(self._rates | {name: rate}, classes)
+
+    def show_descent(self, curve: LearningCurve, taken: int) -> None:
+        self.descent.show(curve.steps, curve.training_risk, curve.test_error, taken)
+        self["refit"].note = f"Held-out paths chose {taken} step{'s' * (taken != 1)}"
+
+    def show_story(self, number: int, story: Story) -> None:
+        self.raster.show(story.path, story.parents, story.times, story.intensities)
+        numbers = [
+            f"{story.path.n_events:,} events, {np.count_nonzero(story.parents >= 0):,} of them triggered",
+            f"{story.expected_events:,.0f} on an average path",
+            f"radius ρ = {story.radius:.2f}",
+            f"highest intensity λ = {story.intensities.max():.1f}",
+        ]
+        self["path"].param.update(title=f"One path of class {number}", note=" · ".join(numbers))

@@ -1,0 +1,11 @@
+export function render({model, el}) {
+  el.innerHTML = `<aside aria-label="Lesson"><h1></h1><p class="question"></p><div class="steps"><b>Try</b></div>
+    <details><summary>Answer</summary><p class="answer"></p></details></aside>`
+  el.querySelector("h1").textContent = model.title
+  el.querySelector(".question").textContent = model.question
+  el.querySelector(".answer").textContent = model.answer
+  const button = (text, step) =>
+    Object.assign(document.createElement("button"), {textContent: text, onclick: () => model.send_msg(step)})
+  el.querySelector(".steps").append(...model.steps.map(button))
+  if (model.following) el.querySelector("h1").after(button(`Next: ${model.following}`, "next"))
+}

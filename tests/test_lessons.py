@@ -1,0 +1,142 @@
+"""Each lesson's answer, checked on what its steps compute."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import hawkesviz as hz
+from hawkesviz.dashboard import explorer
+from hawkesviz.dashboard.lesson import BUILT_IN, LESSONS
+from hawkesviz.dashboard.simulation.experiment import Experiment
+from tests.test_runner import until
+
+
+def steps(name):
+    lesson = LESSONS[name]
+    return [explorer.make_settings(lesson.tab, lesson.settings | step) for step in lesson.steps.values()]
+
+
+def outcome(settings):
+    e = Experiment(settings)
+    true, (model, found) = e.truth().models[0].adjacency, e.recovered()
+    false, missed = ((found > 0) & (true == 0)).sum(), ((found == 0) & (true > 0)).sum()
+    errors = {name: rate.error for name, rate in e.errors()[0].items()}
+    return SimpleNamespace(
+        false=false, missed=missed, l2=hz.l2_distance(true, found), decay=model.decay, **errors
+    )
+
+
+def hawkes(*settings):
+    alone, linked, fast = (Experiment(one).story() for one in settings)
+    assert (alone.parents < 0).all() and np.ptp(alone.intensities) == 0
+    children = np.flatnonzero(linked.parents >= 0)
+    assert (linked.parents[linked.parents[children]] >= 0).any()  # a cascade
+    slow_lag, fast_lag = (
+        (story.path.times - story.path.times[story.parents])[story.parents >= 0].mean()
+        for story in (linked, fast)
+    )
+    assert fast_lag < slow_lag / 4 and fast.expected_events == pytest.approx(linked.expected_events, rel=0.05)
+
+
+def instability(*settings):
+    low, double, beyond = (Experiment(one).story() for one in settings)
+    assert [low.radius, double.radius, beyond.radius] == pytest.approx([0.45, 0.9, 1.01])
+    assert double.expected_events > 4 * low.expected_events and double.path.n_events > 4 * low.path.n_events
+    assert (beyond.path.times > 15).sum() > 2 * (beyond.path.times < 15).sum()
+
+
+def kappa(*settings):
+    small, chosen, large = map(outcome, settings)
+    assert small.false > 2 * chosen.false and large.missed > 2 * chosen.missed
+    assert chosen.false + chosen.missed < min(small.false, large.missed) and large.PI > chosen.PI + 0.015
+
+
+def gamma(*settings):
+    none, one, two = map(outcome, settings)
+    assert none.false > one.false > two.false and none.missed < one.missed < two.missed
+
+
+def size(*settings):
+    small, large, more = map(outcome, settings)
+    assert large.PI - large.Bayes > 1.5 * max(small.PI - small.Bayes, more.PI - more.Bayes)
+    assert large.missed > 1.5 * max(small.missed, more.missed)
+
+
+def oes(*settings):
+    small, _, large = map(outcome, settings)
+    assert small.missed <= 1 and abs(small.OES - small.Bayes) < 0.01 and small.Bayes + 0.05 < small.PI
+    assert large.missed > 20 and large.Bayes + 0.05 < large.OES
+
+
+def refit(_, *settings):
+    few, many = (Experiment(one).learning_curve() for one in settings)
+    assert few.training_risk[-1] < few.training_risk[0] / 2
+    harm = [curve.test_error[-1] - curve.test_error[0] for curve in (few, many)]
+    assert harm[0] > 0.04 and harm[1] < harm[0]
+
+
+def decay(*settings):
+    slow, right, fast, estimated = map(outcome, settings)
+    assert min(slow.l2, fast.l2) > 2 * right.l2 and min(slow.PI, fast.PI) > right.PI + 0.015
+    assert estimated.decay == pytest.approx(3, rel=0.15) and estimated.PI < right.PI + 0.01
+
+
+def stimulus(*settings):
+    plain, shared, uneven, recommended = (
+        np.count_nonzero(Experiment(one).recovered()[1]) for one in settings
+    )
+    assert max(plain, recommended) <= 4 and min(shared, uneven) > 180
+
+
+def curves(*settings):
+    model = hz.curve_model(settings[0].model, noise=settings[0].noise)
+    sample = model.simulate(settings[0].n_curves, seed=settings[0].seed)
+    options = {"kappa": settings[0].kappa, "noise_variance": model.noise_variance}
+    fits = [hz.FunctionalRegression("penalised", m1=one.m1, **options).fit(*sample) for one in settings]
+    few, chosen, many = map(model.prediction_error, fits)
+    assert min(few, many) > 1.5 * chosen and chosen < 1.3 * model.dimension_errors(fits[1]).min()
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_the_claim_holds(name):
+    globals()[name](*steps(name))
+
+
+def test_a_teacher_adds_a_lesson_and_is_told_of_mistakes(tmp_path, monkeypatch):
+    monkeypatch.setattr(explorer, "LESSONS", dict(LESSONS))
+    text = (BUILT_IN / "01-hawkes.toml").read_text(encoding="utf-8")
+    mistakes = [
+        ('"baseline", ', '"base", ', "'base', which is no control"),
+        ('["path"]', '["raster"]', "'raster', which is no control or panel"),
+        ("{decay = 15.0}", "{decay = 500}", "decay"),
+        ("end_time =", "length =", "no setting 'length'"),
+        ("question =", "query =", "mine.toml is not a lesson"),
+        ("[steps]", "[steps", "mine.toml is not a lesson"),
+    ]
+    for right, wrong, message in mistakes:
+        (tmp_path / "mine.toml").write_text(text.replace(right, wrong), encoding="utf-8")
+        with pytest.raises(ValueError, match=message):
+            explorer.add_lessons(tmp_path)
+    (tmp_path / "mine.toml").write_text(text, encoding="utf-8-sig")
+    explorer.add_lessons(tmp_path)
+    mine = explorer.Explorer(lesson="mine", seed=3)
+    until(lambda: not mine.current.runner.busy)
+    assert mine.toolbar.query == "?v=1&lesson=mine&seed=3" and not mine.current.runner.status.failed
+
+
+def test_lessons_in_the_browser(dashboard):
+    page = dashboard.open("?lesson=kappa").page
+    assert page.locator("input[type=range]:visible").count() == 1 and page.get_by_role("region").count() == 3
+    dashboard.click("Too large")
+    assert np.array_equal(
+        dashboard.data("matrices")["recovered"][0], np.float32(Experiment(steps("kappa")[2]).recovered()[1])
+    )
+    page.wait_for_url("**?v=1&lesson=kappa&kappa=0.4")
+    page.locator("summary", has_text="Lessons").click()
+    for lesson in LESSONS.values():  # from the menu to the first, and then each to the next
+        dashboard.click(lesson.title)
+        assert page.locator("aside h1").inner_text() == lesson.title and not dashboard.error()
+        assert page.get_by_role("region").count() == len(lesson.panels)
+    dashboard.tab("Simulation")
+    assert page.get_by_role("region").count() == 7 and not page.locator("aside:visible").count()

@@ -1,0 +1,46 @@
+from urllib.parse import parse_qsl
+
+import pytest
+
+from hawkesviz.dashboard import links
+from hawkesviz.dashboard.simulation.settings import SimulationSettings
+
+# A link of version 1, and the defaults that it leans on. Teachers keep links, so neither may change.
+LINK = "v=1&scenario=custom&n_paths=50&kappa=0.02&fitting=set&edits=[[1,0,1,0.5]]"
+MEANING = {
+    **{"scenario": "custom", "n_components": 25, "n_paths": 50, "decay": 3, "end_time": 5, "strength": 1},
+    **{"stimulus": 0, "gain_sd": 0, "seed": 0, "fitting": "set", "fit_decay": 3, "kappa": 0.02, "gamma": 1},
+    **{"kappa_low": 0.001, "kappa_high": 1, "n_kappas": 40, "curve_steps": 100, "shown_class": 1},
+    **{"estimator": "lasso", "edits": [[1, 0, 1, 0.5]], "edge_weight": 0.3, "n_classes": 2, "baseline": 0.5},
+}
+
+
+def read(query):
+    settings = SimulationSettings()
+    return settings, links.apply(settings, {k: v for k, v in parse_qsl(query.lstrip("?")) if k != "v"})
+
+
+def test_a_stored_link_keeps_its_meaning_and_is_written_back():
+    settings, ignored = read(LINK)
+    assert not ignored and {name: getattr(settings, name) for name in MEANING} == MEANING
+    query, omitted = links.query(links.changed(settings))
+    assert sorted(query[1:].split("&")) == sorted(LINK.split("&")) and not omitted
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        *["n_paths=7", "n_paths=abc", "n_paths=600.5", "n_paths=true", "n_paths=null", "n_paths=[1]"],
+        *["decay=NaN", "decay=1e999", "scenario=3", "scenario=true", "name=x", "resample=true", "nothing=1"],
+        *["edits=5", "edits=[[0,0,0,1]]", "edits=[[1,-1,0,1]]", "edits=[[1,0,0,99]]", 'edits=[[1,0,0,"a"]]'],
+        *["edits=[[1,0.5,0,1]]", "edits=[[]]", "edits=[{}]", pytest.param("edits=" + "[" * 5000, id="deep")],
+    ],
+)
+def test_a_bad_field_is_named_and_the_others_apply(field):
+    settings, [ignored] = read(f"gamma=2&{field}&seed=4")
+    assert ignored.startswith(field.split("=")[0])
+    assert links.changed(settings) == {"gamma": 2, "seed": 4}
+
+
+def test_a_field_too_long_for_a_link_is_left_out_and_named():
+    assert links.query({"seed": 1, "edits": [[1, 0, 0, 0.5]] * 1000}) == ("?v=1&seed=1", ["edits"])

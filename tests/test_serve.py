@@ -1,0 +1,69 @@
+"""The `hawkesviz` command as a server. It listens on loopback only, even for a class."""
+
+import socket
+import time
+
+import psutil
+import pytest
+from click.testing import CliRunner
+
+from hawkesviz.cli import main
+from hawkesviz.dashboard import server
+from tests.browser import Dashboard, serving
+
+COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
+
+
+def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium, tmp_path):
+    with serving(*COMMAND, "--password", "open sesame", cwd=tmp_path) as (process, url):
+        process = psutil.Process(process.pid)
+        listening = [one.laddr.ip for one in process.net_connections() if one.status == psutil.CONN_LISTEN]
+        assert listening == ["127.0.0.1"]
+        visitor = Dashboard(chromium, url)
+        page = visitor.page
+        page.goto(f"{url}/?n_components=200&n_paths=5000&end_time=20&fitting=estimated&curve_steps=1000")
+        for password in "wrong", "open sesame":
+            assert page.get_by_text("not the password").count() == (password != "wrong")
+            page.get_by_label("password").fill(password)
+            page.get_by_role("button", name="Enter").click()
+            page.wait_for_load_state()
+        page.locator(".status[data-state=busy]").wait_for()
+        assert page.get_by_label("Components M, typed").input_value() == "200" and not visitor.problems
+        page.close()
+        # The job would run for minutes.
+        deadline = time.monotonic() + 60
+        while process.cpu_percent(interval=0.5) > 10:
+            assert time.monotonic() < deadline
+
+
+def test_a_class_may_come_by_this_machines_names_and_no_others(monkeypatch):
+    monkeypatch.setattr(server, "network_hosts", lambda: ["192.0.2.7"])
+    monkeypatch.setattr(socket, "gethostname", lambda: "Desk")
+    hosts = ["192.0.2.7", "desk", "desk.local", "localhost", "127.0.0.1", "lab.example"]
+    expected = [f"{host}:80" for host in hosts] + ["proxy.example:443"]
+    assert server.origins("0.0.0.0", 80, ["Lab.example", "https://proxy.example/"]) == expected
+    assert server.origins("127.0.0.1", 80) == ["127.0.0.1:80", "localhost:80"]
+
+
+def test_classroom_listens_everywhere_and_says_where(monkeypatch):
+    class Stopped:
+        def __init__(self, *arguments):
+            calls.append(arguments)
+
+        def run_until_shutdown(self):
+            pass
+
+    calls = []
+    monkeypatch.setattr(server, "make_server", Stopped)
+    monkeypatch.setattr(server, "network_hosts", lambda: ["192.0.2.7"])
+    result = CliRunner().invoke(main, ["--classroom", "--no-browser", "--password"], input="word\n")
+    assert calls == [("0.0.0.0", 5006, (), "word", None)] and "http://192.0.2.7:5006/" in result.output
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [([], "is in use"), (["--password", ""], "password is empty")]
+)
+def test_a_server_that_cannot_start_says_why(option, message):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = CliRunner().invoke(main, ["--no-browser", "--port", str(taken.getsockname()[1]), *option])
+    assert result.exit_code and message in result.output
