@@ -122,6 +122,7 @@ def test_other_sheets_are_noted_and_can_be_chosen():
         (bytes(1000), "binary"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not UTF-8 text"),
         (workbook(sheet=[["a"], [1]])[:-100], "cut short"),
+        (workbook(sheet=[["a"], [1]]).replace(b"workbook.xml", b"", 1), "damaged"),
         (pd.DataFrame({"a": [1]}).to_parquet()[:-20], "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

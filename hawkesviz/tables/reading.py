@@ -5,8 +5,8 @@ import io
 import os
 import re
 import zipfile
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import groupby, islice, zip_longest
 from typing import Any
@@ -97,37 +97,46 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(levels) if levels else frame
 
 
+@contextmanager
+def _unless_damaged(name: str, cause: str) -> Iterator[None]:
+    """A damaged binary file can make its library raise nearly anything."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ValueError(f"Cannot read {name}: it is damaged, cut short or {cause}.") from error
+
+
 def _parquet(data: bytes, name: str) -> pd.DataFrame:
     from pyarrow.parquet import ParquetFile
 
-    try:
+    with _unless_damaged(name, "not Parquet"):
         file = ParquetFile(pa.BufferReader(data))
-        _within(file.metadata.num_rows * file.metadata.num_columns, MAX_TABLE_CELLS, "cells", name)
+    _within(file.metadata.num_rows * file.metadata.num_columns, MAX_TABLE_CELLS, "cells", name)
+    with _unless_damaged(name, "not Parquet"):
         table = _with_index(file.read().to_pandas())
-    except (pa.ArrowException, OSError):
-        raise ValueError(f"Cannot read {name}: this Parquet file is damaged or cut short.") from None
     table.attrs = {}
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
 def _workbook(data: bytes, name: str, sheet: str | None) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineWorkbook
 
-    try:
-        if data.startswith(b"PK"):
-            _check_unpacked_size(data, name)
+    guarded = partial(_unless_damaged, name, "locked, or is not a workbook")
+    with guarded():
+        unpacked, area = _unpacked_size(data) if data.startswith(b"PK") else (0, 0)
+    _within(unpacked, MAX_TABLE_BYTES, "bytes unpacked", name)
+    _within(area, MAX_SHEET_CELLS, "cells in a sheet", name)
+    with guarded():
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        opened = partial(book.get_sheet_by_name, load_merged_cells=False)
-        used = [title for title in book.sheet_names if opened(title).height]
-        if sheet is not None and sheet not in used:
-            raise ValueError(f"No sheet of {name} with data is called {sheet!r}; it has: {', '.join(used)}.")
-        if not used:
-            raise ValueError(f"There are no rows of data in {name}.")
-        cells = opened(sheet or used[0]).to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
-        raise ValueError(
-            f"Cannot read {name}: it is damaged, cut short, locked by a password or not a workbook."
-        ) from None
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names}
+    used = [title for title in sheets if sheets[title].height]
+    if not used:
+        raise ValueError(f"There are no rows of data in {name}.")
+    if sheet is not None and sheet not in used:
+        raise ValueError(f"No sheet of {name} with data is called {sheet!r}; it has: {', '.join(used)}.")
+    cells = sheets[sheet or used[0]].to_python(skip_empty_area=False)
     rows = [[as_text(cell) for cell in row] for row in cells]
     header, notes = _find_header(rows[:_HEAD], name)
     body = rows[header + 1 :]
@@ -140,16 +149,17 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> pd.DataFrame:
     return table
 
 
-def _check_unpacked_size(data: bytes, name: str) -> None:
-    """A sheet is held as a full rectangle, so one stray cell far away can make a small file huge."""
+def _unpacked_size(data: bytes) -> tuple[int, int]:
+    """Bytes, and cells of the largest sheet. That is held as a rectangle, which one stray cell makes huge."""
+    area = 0
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _within(sum(entry.file_size for entry in archive.infolist()), MAX_TABLE_BYTES, "bytes unpacked", name)
         for entry in archive.namelist():
             with archive.open(entry) as part:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
             if corner:
                 width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                _within(width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet", name)
+                area = max(area, width * int(corner[2]))
+        return sum(entry.file_size for entry in archive.infolist()), area
 
 
 def _utf8(data: bytes, name: str, encoding: str) -> bytes:
