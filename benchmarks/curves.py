@@ -4,17 +4,16 @@ python -m benchmarks.curves [--runs 500] [--no-peers]
 """
 
 import argparse
-import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import data_folder, report, timed
 from hawkesviz.functional.models import curve_model
 from hawkesviz.functional.regression import FunctionalRegression
 
-DATA = Path(__file__).parents[2] / "shared" / "data" / "curves"
 SIZES = (200, 400, 600)
 PUBLISHED = {1: (4.93e-5, 2.60e-5, 1.72e-5), 2: (4.9e-3, 2.3e-3, 1.7e-3)}
 COMPONENTS = 10  # The peers choose their dimensions from 1 to this, by 5 inner folds.
@@ -71,43 +70,36 @@ def fdars(X, Y, new, x_grid, y_grid):
     return predict_fof(X, Y, new, x_grid, y_grid, *best)
 
 
-def seconds(method, *arguments, repeats):
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        method(*arguments)
-        times.append(time.perf_counter() - start)
-    return np.median(times[1:])
-
-
 def against_the_paper(runs):
-    print("The paper's rule (κ = 0.6, σ² known, no intercept); target: within 15% of the authors' MSPE")
+    print("The paper's rule (κ = 0.6, σ² known, no intercept): its MSPE over the authors'")
     for number, published in PUBLISHED.items():
         for n, theirs in zip(SIZES, published, strict=True):
             error = mspe(number, n, runs, "penalised", fit_intercept=False)
-            print(f"  model {number}, n = {n}: {error:.3g} against {theirs:.3g} ({error / theirs - 1:+.1%})")
+            report(f"  model {number}, n = {n}, {error:.3g} / {theirs:.3g}", error / theirs, 0.85, 1.15)
     print("The default's MSPE over that rule's, both with an intercept")
     for number, target in {1: 1, 2: 0.6, 3: 1}.items():
-        ratios = [mspe(number, n, runs, "shrinkage") / mspe(number, n, runs, "penalised") for n in SIZES]
-        print(f"  model {number}, n = {SIZES}: {np.round(ratios, 2)} (target: at most {target})")
+        for n in SIZES:
+            ratio = mspe(number, n, runs, "shrinkage") / mspe(number, n, runs, "penalised")
+            report(f"  model {number}, n = {n}", ratio, high=target)
 
 
 def against_the_peers():
-    print("Mean squared error in 10 shuffled folds; target: ours is at most both peers'")
-    for name in ("appliances", "bike") if DATA.is_dir() else ():
-        x, y = (np.loadtxt(DATA / f"{name}_{side}.csv", delimiter=",") for side in "xy")
-        methods = (ours, scikit_fda, fdars, mean_curve)
-        errors = (f"{m.__name__} {held_out_error(m, x[1:], y[1:], x[0], y[0]):.4f}" for m in methods)
-        print(f"  {name}:", ", ".join(errors))
-    print("A fit with model selection at n = 400, one thread; target: 100 times faster than both")
-    for number in (2, 3):
+    print("A fit with model selection at n = 400, on one thread: how many times faster")
+    for number in 2, 3:
         model = curve_model(number)
         X, Y = model.simulate(400)
-        arguments = (X, Y, X[:1], model.grid, model.grid)
-        base = seconds(ours, *arguments, repeats=50)
-        for peer in (scikit_fda, fdars):
-            took = seconds(peer, *arguments, repeats=3)
-            print(f"  model {number}: {base:.4f} s, {peer.__name__} {took:.2f} s: {took / base:.0f} times")
+        arguments = X, Y, X[:1], model.grid, model.grid
+        base = timed(partial(ours, *arguments))[0]
+        for peer in scikit_fda, fdars:
+            took = timed(partial(peer, *arguments))[0]
+            report(f"  model {number}, {peer.__name__} {took:.2f} s / {base:.4f} s", took / base, low=100)
+    print("Mean squared error in 10 shuffled folds")
+    for name in "appliances", "bike":
+        x, y = (np.loadtxt(data_folder() / "curves" / f"{name}_{side}.csv", delimiter=",") for side in "xy")
+        methods = ours, scikit_fda, fdars, mean_curve
+        errors = {method.__name__: held_out_error(method, x[1:], y[1:], x[0], y[0]) for method in methods}
+        others = ", ".join(f"{method} {error:.4f}" for method, error in list(errors.items())[1:])
+        report(f"  {name} ({others})", errors["ours"], high=min(errors["scikit_fda"], errors["fdars"]))
 
 
 if __name__ == "__main__":

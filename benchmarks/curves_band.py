@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import hawkesviz as hz
+from benchmarks.common import report
 from hawkesviz import work
 
 EDGE = hz.HawkesModel(1.0, [[0, 0], [0.6, 0]], 3.0)
@@ -91,7 +92,6 @@ if __name__ == "__main__":
     for name in options.case:
         # The Lasso has no background, so there its model is wrong and the profile is right to say so.
         fits = [fit for fit in options.fit if fit != "lasso" or CASES[name].model.background is None]
-        shares = ", ".join(f"{fit} {share_outside(CASES[name], fit, options.runs):.1%}" for fit in fits)
-        print(
-            f"{name}: {shares} (target: {'at least 90%' if CASES[name].delay else 'at most 8%'})", flush=True
-        )
+        target = {"low": 0.9} if CASES[name].delay else {"high": 0.08}
+        for fit in fits:
+            report(f"{name}, {fit}", share_outside(CASES[name], fit, options.runs), **target)

@@ -16,10 +16,17 @@ from hawkesviz.plots.curves import Kernels, Profile
 from hawkesviz.tables import write_table
 
 HINT = "Click a cell of a fitted network to check that edge against the data."
+VERDICTS = {  # by whether the profile leaves the band, and whether the model has the edge
+    (False, True): "Inside the band: nothing speaks against an exponential kernel",
+    (False, False): "Inside the band: no sign of an edge here, and the model has none",
+    (True, True): "Leaves the band: the model does not explain this shape",
+    (True, False): "Leaves the band, and the model has no such edge",
+}
 PROFILE_TIP = (
     "The kernel averaged along its diagonals, with no model assumed. It includes echoes through the network, "
-    "so the band comes from the same analysis of paths simulated from the fitted model: 95% of those stay "
-    "inside it at every lag. A late peak means a delay; a dip, inhibition; a raised floor, a shared cause."
+    "so the band comes from paths simulated on the fitted network, its weights refitted without a penalty: "
+    "95% of their profiles stay inside at every lag. A late peak suggests a delay; a dip, inhibition; a "
+    "raised floor, a shared cause."
 )
 KERNEL_TIP = (
     "The regression of the target's binned events on the source's, one pair of curves a window. Colour above "
@@ -35,7 +42,7 @@ class EdgeCheck(pn.viewable.Viewer):
         self.result: LagProfile | None = None
         self.runner = Runner()
         self._height = height
-        self._cards = grid(min_width=340)
+        self._cards = pn.Column(sizing_mode="stretch_width")
         self.layout = pn.Column(self.runner.status, self._cards, sizing_mode="stretch_width", margin=0)
         self.clear()
 
@@ -65,10 +72,11 @@ class EdgeCheck(pn.viewable.Viewer):
         labels = "source's time", "target's time"
         self._kernel = Kernels("kernel", name="edge kernel", labels=labels, height=self._height)
         self._kernel.mark_diagonal()
-        self._cards[:] = [
+        cards = [
             Card(self._profile.figure, tip=PROFILE_TIP, key=list(Profile.key)),
             Card(self._kernel.figures["kernel"], "Regression of target on source", tip=KERNEL_TIP),
         ]
+        self._cards.append(grid(*cards, min_width=340))
 
     def _draw(self, unit: str | None, result: LagProfile | ValueError) -> None:
         if isinstance(result, ValueError):  # Another edge's picture must not stand under this one's error.
@@ -81,12 +89,8 @@ class EdgeCheck(pn.viewable.Viewer):
         self._profile.show(result, unit)
         centres = (result.edges[1:] + result.edges[:-1]) / 2
         self._kernel.show(centres, centres, np.quantile(np.abs(result.kernel), 0.99), kernel=result.kernel)
-        verdict = "Inside the band: no sign against the model's exponential kernel"
-        if result.leaves_band:
-            verdict = "Leaves the band: the model misses this response's shape or size"
-        if result.leaves_band and not result.in_model:
-            verdict = "Leaves the band, and the model has no such edge"
-        profile, kernel = self._cards
+        verdict = VERDICTS[result.leaves_band, result.in_model]
+        profile, kernel = self._cards[0]
         profile.param.update(
             title=f"Lag profile, source {result.source} → target {result.target}",
             note=f"{verdict} (p {'=' if result.pvalue > 0.005 else '≤'} {result.pvalue:.2g}).",

@@ -13,11 +13,7 @@ PAPER, SHRINKAGE = theme.METHODS["ERMLR"], theme.METHODS["Recommended"]
 PIXELS = 200  # a side of a kernel's image
 SAMPLES = 5
 SHORT = """const value = Number(tick.toPrecision(12)), size = Math.abs(value)
-return (size >= 1e6 || size > 0 && size < 1e-3 ? value.toExponential() : `${value}`).replaceAll("-", "−")"""
-
-
-def _source(name: str | None, *columns: str) -> Any:
-    return models.ColumnDataSource({column: [] for column in columns}, name=name)
+return (size >= 1e6 || size > 0 && size < 0.01 ? value.toExponential() : `${value}`).replaceAll("-", "−")"""
 
 
 def _few_ticks(plot: Any) -> Any:
@@ -33,7 +29,7 @@ class Kernels:
     def __init__(
         self, *columns: str, name: str, labels: Sequence[str] = ("input s", "output t"), **options: Any
     ) -> None:
-        self.source = _source(name, *columns, "x", "y", "dw", "dh")
+        self.source = theme.source(*columns, "x", "y", "dw", "dh", name=name)
         self.colours = models.LinearColorMapper(palette=theme.SIGNED, low=-1, high=1)
         ranges = {side: models.DataRange1d(range_padding=0) for side in ("x_range", "y_range")}
         tips = [*zip(labels, ("$x", "$y"), strict=True), *((column, f"@{{{column}}}") for column in columns)]
@@ -79,7 +75,7 @@ class Samples:
     """The first few pairs of curves, each pair in its own colour: a figure of inputs and one of outputs."""
 
     def __init__(self, name: str, **options: Any) -> None:
-        self.source = _source(name, "s", "X", "t", "Y", "colour")
+        self.source = theme.source("s", "X", "t", "Y", "colour", name=name)
         self.figures = [_few_ticks(theme.figure("", label, **options)) for label in ("X(s)", "Y(t)")]
         for plot, columns in zip(self.figures, ("sX", "tY"), strict=True):
             plot.x_range.range_padding, plot.min_border_left = 0, 52
@@ -97,7 +93,7 @@ class Predictions:
     key = (("━", theme.TRUTH, "predicted"), ("┈", theme.TRUTH, "observed"))
 
     def __init__(self, **options: Any) -> None:
-        self.source = _source("predictions", "t", "predicted", "observed", "colour")
+        self.source = theme.source("t", "predicted", "observed", "colour", name="predictions")
         self.figure = plot = _few_ticks(theme.figure("output t", "Y(t)", **options))
         plot.multi_line("t", "observed", source=self.source, color="colour", line_dash=[2, 2], line_width=1.2)
         plot.multi_line("t", "predicted", source=self.source, color="colour", line_width=2.5)
@@ -114,7 +110,7 @@ class Lines:
     def __init__(
         self, name: str, labels: Sequence[str], styles: dict[str, tuple[str, str]], **options: Any
     ) -> None:
-        self.source = _source(name, "x", *styles)
+        self.source = theme.source("x", *styles, name=name)
         self.figure = _few_ticks(theme.figure(*labels, name=f"{name} figure", **options))
         lines = [
             self.figure.line("x", column, source=self.source, color=colour, line_dash=dash, line_width=2.5)
@@ -141,12 +137,14 @@ class Dimensions:
             "contrast": (theme.ACCENT, "dashed"),
             "penalty": (theme.MISSED, "dotted"),
         }
-        labels, options = ("dimension m₁", "over least contrast"), {"x_axis_type": "log", **options}
+        labels, options = ("dimension m₁", "above the lowest contrast"), {"x_axis_type": "log", **options}
         self.criterion = Lines("criterion", labels, styles, y_range=(0, 1), **options)
         styles = {"paper's rule": (PAPER, "solid"), "shrinkage": (SHRINKAGE, "dashed")}
         self.risk = Lines("risk", (labels[0], "MSPE"), styles, y_axis_type="log", **options)
         self.risk.figure.y_range.range_padding = 0.2
-        self.marks = _source("dimensions", "m", "criterion", "risk", "marker", "size", "colour", "fill")
+        self.marks = theme.source(
+            "m", "criterion", "risk", "marker", "size", "colour", "fill", name="dimensions"
+        )
         for column, lines in ("criterion", self.criterion), ("risk", self.risk):
             lines.figure.xaxis.ticker = [1, 2, 3, 5, 8, 20, 50]
             looks = {"size": "size", "marker": "marker", "color": "colour", "fill_alpha": "fill"}
@@ -187,7 +185,9 @@ class Profile:
     )
 
     def __init__(self, **options: Any) -> None:
-        self.source = source = _source("lag profile", "lag", "data", "model", "lower", "upper", "outside")
+        self.source = source = theme.source(
+            "lag", "data", "model", "lower", "upper", "outside", name="lag profile"
+        )
         self.figure = plot = theme.figure("lag after a source event", "extra rate of the target", **options)
         plot.varea("lag", "lower", "upper", source=source, color=theme.TRUTH, alpha=0.25)
         plot.line("lag", "model", source=source, color=theme.TRUTH, line_dash="dashed", line_width=2)
