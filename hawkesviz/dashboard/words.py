@@ -1,0 +1,71 @@
+"""Prose, tables and menus that show users' words as plain text."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import param
+from panel.custom import JSComponent
+
+from hawkesviz.dashboard.components import asset
+from hawkesviz.plots import table
+
+
+class Words(JSComponent):
+    """A heading, a paragraph, a list of facts and a list of notes. Empty parts take no room."""
+
+    heading = param.String()
+    text = param.String()
+    facts = param.List(doc="Pairs of a name and a text.")
+    notes = param.List()
+
+    _esm = asset("words.js")
+    _stylesheets: ClassVar = [asset("words.css")]
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, **params})
+
+    def reveal(self) -> None:
+        """Scroll the page so that there is room to see what follows these words."""
+        self._send_msg({})
+
+
+class Table(JSComponent):
+    """A sortable table. `on_row`, if given, is told the index of a row that is clicked."""
+
+    content = param.Dict(doc="From `plots.table.table_data`.")
+    clickable = param.Boolean()
+
+    _esm = table.SCRIPT + asset("table.js")
+    _stylesheets: ClassVar = [table.STYLE, ":host { min-width: 0; font-size: clamp(14px, 1.02vw, 20px); }"]
+
+    def __init__(self, content: dict[str, Any], on_row: Callable[[int], None] | None = None) -> None:
+        super().__init__(content=content, clickable=bool(on_row), sizing_mode="stretch_width", margin=0)
+        if on_row:
+            self.on_msg(lambda event: on_row(event.data["row"]))
+
+
+class Menu(JSComponent):
+    """A choice among users' words, in which Material's Select would read :material/…: as an icon."""
+
+    label = param.String()
+    titles = param.List()
+    title = param.String()
+
+    _debounce = 0
+    _esm = asset("menu.js")
+    _stylesheets: ClassVar = [asset("menu.css")]
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self.options: Mapping[str, Any] = {}
+
+    @property
+    def value(self) -> Any:
+        return self.options.get(self.title)
+
+    def offer(self, options: Mapping[str, Any], value: Any) -> None:
+        """Show `options`, titles with their values, and choose `value` among them."""
+        self.options = options
+        self.param.update(
+            titles=list(options), title=next(title for title in options if options[title] == value)
+        )

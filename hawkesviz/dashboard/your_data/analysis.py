@@ -1,0 +1,137 @@
+"""One visitor's files and what has been computed from them. None of it enters the shared cache."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+import hawkesviz as hz
+from hawkesviz.dashboard.upload import File
+from hawkesviz.dashboard.your_data.settings import with_labels
+from hawkesviz.evaluation import answers
+from hawkesviz.evaluation.validation import Validation
+from hawkesviz.events.paths import Paths
+from hawkesviz.plots.report import report
+from hawkesviz.tables import read_table
+
+MAX_COMPONENTS = 500
+MAX_CLASSES = 50
+
+
+@contextmanager
+def _naming_controls() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(with_labels(str(error))) from None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Uploads and how to read them. With no `events`, it is the built-in example."""
+
+    events: File | None = None
+    trials: File | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return self.events.name if self.events else "Late departures from New York"
+
+    def tables(self) -> list[pd.DataFrame]:
+        """The events, and the trials if there are any."""
+        files = zip((self.events, self.trials), (self.options.get("sheet"), None), strict=True)
+        encoding = self.options.get("encoding")
+        with _naming_controls():
+            return [
+                read_table(file.data, name=file.name, encoding=encoding, sheet=sheet)
+                for file, sheet in files
+                if file and self.events
+            ]
+
+    def paths(self, tables: list[pd.DataFrame]) -> Paths:
+        with _naming_controls():
+            return hz.read_events(*tables, **self.options) if tables else hz.load_example()
+
+    def code(self) -> str:
+        if not self.events:
+            return "hz.load_example()"
+        options = ({"trials": self.trials.name} if self.trials else {}) | self.options
+        arguments = "".join(f", {name}={value!r}" for name, value in options.items())
+        return f"hz.read_events({self.events.name!r}{arguments})"
+
+
+@dataclass
+class Analysis:
+    """The steps from a source to its answers, in order. Each keeps its result for the next."""
+
+    source: Source
+    method: str
+    key: object = field(default_factory=object)  # tells analyses apart without keeping their data
+    paths: Any = None
+    fitted: Any = None
+    goodness: Any = None
+    validation: Validation | None = None
+
+    def read(self) -> Iterator[list[pd.DataFrame] | None]:
+        """Yields the tables' headings first: the visitor needs them most when the rest fails."""
+        tables = self.source.tables()
+        yield [pd.DataFrame(columns=table.columns) for table in tables]
+        self.paths = self.source.paths(tables)
+        yield None
+
+    def fit(self) -> None:
+        estimator = answers.make_estimator(self.method, self.paths)
+        classes = len(hz.summarize(self.paths).classes) if hasattr(estimator, "predict") else 1
+        sizes = {"components": (self.paths.n_components, MAX_COMPONENTS), "classes": (classes, MAX_CLASSES)}
+        for kind, (count, limit) in sizes.items():
+            if count > limit:
+                raise ValueError(
+                    f"There are {count:,} {kind}, and this page's limit is {limit}. Check the choice of "
+                    "columns, or fit with Python or `hawkesviz fit`."
+                )
+        self.fitted = estimator.fit(self.paths)
+
+    @property
+    def classifies(self) -> bool:
+        return hasattr(self.fitted, "classes_")
+
+    def test(self) -> None:
+        self.goodness = hz.goodness_of_fit(self.fitted, self.paths)
+
+    def validate(self) -> None:
+        if self.classifies:
+            self.validation = hz.cross_validate(self.fitted, self.paths)
+
+    def new_source(self, events: File, trials: File | None) -> Source:
+        """A second file is read as the first was, but for its labels and groups."""
+        options = {name: value for name, value in self.source.options.items() if name != "sheet"}
+        return Source(events, trials, options | {"label": "", "group": ""})
+
+    def model_file(self) -> bytes:
+        file = io.BytesIO()
+        hz.save(self.fitted, file)
+        return file.getvalue()
+
+    def report(self) -> str:
+        return report(self.paths, self.fitted, self.validation, self.goodness, self.source.title)
+
+    def code(self, new: Source | None) -> str:
+        estimator = answers.make_estimator(self.method, self.paths)
+        lines = [
+            "import hawkesviz as hz\n",
+            f"paths = {self.source.code()}",
+            "print(hz.summarize(paths))",
+            f"fitted = hz.{type(estimator).__name__}().fit(paths)",
+            "edges = hz.edge_table(fitted)",
+            "goodness = hz.goodness_of_fit(fitted, paths)",
+            'print(edges, goodness, sep="\\n")',
+        ]
+        if hasattr(estimator, "predict"):
+            lines += ["validation = hz.cross_validate(fitted, paths)", "print(validation)"]
+            if new:
+                lines += [f"predictions = hz.prediction_table(fitted, {new.code()})", "print(predictions)"]
+        return "\n".join(lines) + "\n"

@@ -1,0 +1,278 @@
+"""Each question about a user's data, answered in words and figures for the page and the report.
+
+Every text here is plain text, and may hold users' words.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hawkesviz.evaluation import answers
+from hawkesviz.evaluation.goodness import Goodness
+from hawkesviz.evaluation.validation import Validation
+from hawkesviz.events.paths import Paths
+from hawkesviz.events.summary import summarize
+from hawkesviz.plots import diagnostics, network, theme
+from hawkesviz.plots.elements import to_bokeh
+from hawkesviz.plots.table import row_count, table_data
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    title: str
+    figure: Any = None  # of Bokeh
+    note: str = ""
+    tip: str = ""  # how to read it
+    key: Sequence[tuple[str, Any, str]] = ()  # mark, colour, meaning; several colours make a scale
+    facts: Sequence[tuple[str, str]] = ()  # in place of a figure
+    table: dict[str, Any] | None = None  # likewise; from `table_data`
+    at: Callable[..., Sequence[str] | None] | None = None  # what a click is on, from its x and y or its row
+
+
+@dataclass(frozen=True)
+class Chapter:
+    question: str
+    answer: str
+    exhibits: Sequence[Exhibit] = ()
+    notes: Sequence[str] = ()
+
+
+def data(paths: Paths, index: int = 0) -> Chapter:
+    summary, path = summarize(paths), paths[index]
+    shown = f"{path.n_events:,} events, each a tick in its component's row."
+    if path.n_events > diagnostics.RASTER_EVENTS:
+        shown = f"The first {diagnostics.RASTER_EVENTS:,} of {shown}"
+    facts = Exhibit(
+        "Summary",
+        facts=summary.facts(),
+        tip="Paths of one group are related, so they are held out together. Tied events happen at the same "
+        "instant, and cannot excite each other.",
+    )
+    title = f"Path {path.ids[0]}" + ("" if path.labels is None else f", of class {path.labels[0]}")
+    return Chapter(
+        "What was read?",
+        "A path is one recording, a component one kind of event, and a class one label of paths.",
+        [facts, Exhibit(title, to_bokeh(diagnostics.raster(path), "raster"), shown)],
+        summary.notes,
+    )
+
+
+def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
+    """The network of the class called `name`. A click tells the class, the source and the target."""
+    found = answers.networks(fitted)
+    adjacency, names = found[name].adjacency, found[name].components
+    adjacencies = [one.adjacency for one in found.values()]
+    groups, high = network.communities(adjacencies), float(np.max(adjacencies))
+    cells = network.heatmap(adjacency, names, groups, high=high)
+    order = cells.names.data["name"]
+
+    def cell_at(x: float, y: float) -> list[str] | None:
+        inside = all(0 <= round(place) < len(order) for place in (x, y))
+        return [name, order[round(x)], order[round(y)]] if inside else None
+
+    def arrow_at(x: float, y: float) -> list[str] | None:
+        ends = network.edge_at(adjacency, groups, x, y)
+        return [name, *(names[end] for end in ends)] if ends else None
+
+    between = adjacency * (1 - np.eye(len(names)))
+    answer = "No component was found to excite another."
+    if between.any():
+        target, source = np.unravel_index(between.argmax(), between.shape)
+        answer = (
+            f"The strongest edge between two components: each “{names[source]}” event triggers "
+            f"{between.max():.2g} extra “{names[target]}” events on average."
+        )
+    if adjacency.any():
+        decay = found[name].model.decay
+        answer += f" Triggered events follow after about {answers.time_scale(decay, paths.time_unit)} (1/β)."
+    whose = f" of class {name}" if len(found) > 1 else ""
+    drawn, total = len(network.drawn_edges(adjacency)[0]), int(np.count_nonzero(between))
+    zoom = " Drag to zoom." * (len(names) > network.ZOOM_ABOVE)
+    heatmap = Exhibit(
+        f"Edges{whose}",
+        cells.figures["weight"],
+        f"{found[name].support.sum():,} of {adjacency.size:,} possible edges.{zoom}",
+        "Each event of a column's source triggers, on average, this many events of the row's target. Boxes "
+        "hold components that excite one another, and those that stand alone come last. An edge shows what "
+        "follows what; a cause that was not recorded can also produce one.",
+        cells.key(),
+        at=cell_at,
+    )
+    graph = Exhibit(
+        f"Graph{whose}",
+        to_bokeh(network.graph(adjacency, names, groups, high), "graph"),
+        f"{f'The strongest {drawn} of ' * (drawn < total)}{total:,} edges between components.{zoom}",
+        "An arrow runs from source to target, and is thicker for a stronger edge. Point at a component to "
+        "see what it excites.",
+        [
+            ("→", theme.ACCENT, "excites"),
+            ("●", theme.ACCENT, "excites itself"),
+            ("○", theme.ACCENT, "does not"),
+        ],
+        at=arrow_at,
+    )
+    notes = []
+    if found[name].model.spectral_radius >= 1:
+        notes.append("This network feeds itself without end: suspect a trend or a shared cause in the data.")
+    return Chapter("Who excites whom?", answer, [heatmap, graph], notes)
+
+
+def edges(fitted: Any) -> Chapter:
+    """A click tells the class, the source and the target."""
+    table = answers.edge_table(fitted).sort_values("weight", ascending=False, kind="stable")
+    shown = table if len(answers.networks(fitted)) > 1 else table.drop(columns="class")
+    answer = "An edge's weight is how many of the target's events one event of the source triggers. "
+    if table.empty:
+        answer = "No edge was found: the data look like events that do not trigger one another."
+    elif table["probability"].isna().all():
+        answer += "The paper's methods give no intervals or probabilities; the recommended one does."
+    else:
+        answer += (
+            "Lower and upper bound it with 90% certainty; probability is the chance that the edge exists."
+        )
+    exhibit = Exhibit(
+        "All edges",
+        note=f"{row_count(table)} Click a heading to sort.",
+        table=table_data(shown, {"probability": 2}),
+        at=lambda row: table.iloc[row][["class", "source", "target"]].tolist(),
+    )
+    return Chapter("How strong and how sure is each edge?", answer, [exhibit] * (not table.empty))
+
+
+def difference(fitted: Any, first: str, second: str) -> Chapter:
+    question = "How do two classes differ?"
+    found, table = answers.networks(fitted), answers.difference_table(fitted, first, second)
+    if not table["difference"].any():
+        same = (
+            "Choose two different classes."
+            if first == second
+            else f"{first} and {second} have the same edges."
+        )
+        return Chapter(question, same)
+    top = table.iloc[0]
+    answer = (
+        f"The largest difference is from “{top['source']}” to “{top['target']}”: {top['first']:.2g} in "
+        f"class {first}, and {top['second']:.2g} in class {second}."
+    )
+    if table["distinct"].notna().all():
+        clear = table["distinct"].sum()
+        answer += f" Of {len(table):,} edges, {clear:,} differ clearly: their 90% intervals are apart."
+    groups = network.communities([one.adjacency for one in found.values()])
+    change = found[first].adjacency - found[second].adjacency
+    cells = network.heatmap(change, found[first].components, groups, "difference", signed=True)
+    key = [("■", theme.MISSED, f"stronger in {second}"), ("■", theme.ACCENT, f"stronger in {first}")]
+    table = table.assign(distinct=table["distinct"].map({True: "yes", False: "no"})).query("difference != 0")
+    table = table.set_axis(["source", "target", first, second, "difference", "clear"], axis=1)
+    exhibits = [
+        Exhibit(
+            f"Class {first} minus class {second}",
+            cells.figures["difference"],
+            "Difference in weight.",
+            key=[*cells.key(), *key],
+        ),
+        Exhibit("Largest differences", note=row_count(table), table=table_data(table, visible=18)),
+    ]
+    return Chapter(question, answer, exhibits)
+
+
+def background(paths: Paths, fitted: Any, component: str | None = None) -> Chapter:
+    found = {name: one.model for name, one in answers.networks(fitted).items()}
+    courses = [model.background for model in found.values() if model.background]
+    answer = "The background is the rate of events that no other event triggered. "
+    if courses:
+        answer += "Rises that all paths share, such as a rush hour, belong here and not among the edges."
+    else:
+        answer += "This method takes it to be constant, so a rush hour can show up as false edges."
+    if (spread := max((course.gain_sd for course in courses), default=0)) >= 0.005:
+        answer += (
+            f" Some paths are busier than others, typically by {'up to ' * (len(found) > 1)}{spread:.0%}."
+        )
+    index = None if component is None else paths.components.index(component)
+    curves = diagnostics.time_course(found, paths.end_times.max(), paths.time_unit, index)
+    styles = [diagnostics.class_style(place) for place in range(len(found))]
+    marks = {"solid": "━━", "dashed": "╍╍", "dotted": "┅┅", "dashdot": "━╸"}
+    key = [(marks[dashes], colour, name) for name, (colour, dashes) in zip(found, styles, strict=True)]
+    title = f"Background of {'all components together' if component is None else component}"
+    exhibit = Exhibit(title, to_bokeh(curves, "time course"), key=key * (len(found) > 1))
+    return Chapter("When do events happen by themselves?", answer, [exhibit])
+
+
+def goodness(result: Goodness, component: str | None = None) -> Chapter:
+    """A click tells a component."""
+    pvalue = "p < 0.001" if result.pvalue < 0.001 else f"p = {result.pvalue:.2g}"
+    answer = f"Yes: the gaps between events are as the model expects ({pvalue})."
+    if result.pvalue < 0.05:
+        answer = (
+            f"Not exactly ({pvalue}): the gaps between events miss by a distance of {result.statistic:.2g}, "
+            "on a scale from 0 to 1. With many events even a slight misfit is detected, so judge by the "
+            "distance and the curve."
+        )
+    key = [
+        ("━", theme.ACCENT, "all together"),
+        ("─", theme.TRUTH, "a component"),
+        ("╍╍", theme.INK, "a perfect fit"),
+    ]
+    plot = Exhibit(
+        "Gaps between events (QQ plot)",
+        to_bokeh(diagnostics.qq(result, component), "qq"),
+        tip="Time is stretched by the fitted rates, so that gaps should average 1. A curve that starts below "
+        "the diagonal and ends above it means more bursts than the model has; the reverse means a rhythm, or "
+        "a pause after each event.",
+        key=key + [("━", theme.FALSE, component or "")] * (component is not None),
+    )
+    table = result.by_component.rename(columns={"statistic": "distance", "pvalue": "p-value"})
+    table = table.sort_values("distance", ascending=False)
+    rejected = (table["p-value"] < 0.05).sum()
+    by_component = Exhibit(
+        "By component",
+        note=f"{rejected} of {len(table)} have p < 0.05; a perfect model gives 1 in 20.",
+        table=table_data(table, {"expected": 0}),
+        at=lambda row: [table["component"].iloc[row]],
+    )
+    return Chapter("Does the model describe the data?", answer, [plot, by_component], result.notes)
+
+
+def validation(result: Validation) -> Chapter:
+    scores = result.scores.assign(method=["Hawkes model", *result.scores["method"][1:]])
+    own, counts, majority = scores.itertuples()
+    if own.error >= majority.error:
+        verdict = "This model does not tell the classes apart."
+    elif own.upper < counts.lower:
+        verdict = "Timing clearly helps."
+    elif own.error < counts.error:
+        verdict = "Timing may help, but the intervals overlap."
+    else:
+        verdict = "Timing adds nothing here."
+    answer = (
+        f"{verdict} On paths that it had not seen, the model was wrong {own.error:.1%} of the time. Counting "
+        f"events alone gives {counts.error:.1%}, and guessing the commonest class {majority.error:.1%}."
+    )
+    errors = Exhibit(
+        "Cross-validated error",
+        to_bokeh(diagnostics.errors(scores), "errors"),
+        f"{result.folds} folds{', each group kept whole' * result.grouped}. Lines are 95% intervals.",
+        "Each fold of paths is classified by a model fitted to the others. “Counts only” is logistic "
+        "regression on each component's number of events.",
+    )
+    confusion = Exhibit(
+        "Confusion matrix",
+        to_bokeh(diagnostics.confusion(result.confusion), "confusion"),
+        "Numbers of paths. Those on the diagonal were classified rightly.",
+    )
+    return Chapter("Can the classes be told apart?", answer, [errors, confusion], result.notes)
+
+
+def predictions(table: pd.DataFrame | None, notes: Sequence[str] = ()) -> Chapter:
+    """`table` is a `prediction_table`, or None while there are no new paths."""
+    question = "Which class is a new path?"
+    if table is None:
+        return Chapter(question, "Upload more events, laid out like the first file. They need no labels.")
+    counts = ", ".join(f"{label} ({count:,})" for label, count in table["predicted"].value_counts().items())
+    note = f"{row_count(table)} Each P(…) is the probability of that class."
+    exhibit = Exhibit(
+        "Predictions", note=note, table=table_data(table.astype({"path": str, "predicted": str}))
+    )
+    return Chapter(question, f"Paths by most likely class: {counts}.", [exhibit], notes)

@@ -1,0 +1,45 @@
+const BATCH = 100 // Rows are added as one scrolls, so that a long table costs no more than a short one.
+
+const element = (tag, properties, ...children) => {
+  const made = Object.assign(document.createElement(tag), properties)
+  made.append(...children) // Strings become text, never HTML.
+  return made
+}
+
+// A table that sorts at a click on a heading. `choose`, if given, is told the index of a clicked row.
+function sortableTable({columns, visible}, choose) {
+  const [body, order] = [element("tbody"), [...columns[0].values.keys()]]
+  const cell = ({values, decimals}, row) => decimals === null ? element("td", {}, values[row])
+    : element("td", {className: "number"}, values[row]?.toFixed(decimals) ?? "")
+  const line = (row) => {
+    const made = element("tr", {}, ...columns.map((column) => cell(column, row)))
+    const pick = () => {
+      for (const other of body.children) other.ariaSelected = other === made
+      choose(row)
+    }
+    const events = {tabIndex: 0, onclick: pick, onkeydown: ({key}) => { if (key === "Enter") pick() }}
+    return Object.assign(made, choose && events)
+  }
+  const extend = () => body.append(...order.slice(body.children.length, body.children.length + BATCH).map(line))
+
+  const headings = columns.map(({title, values, decimals}) => {
+    const words = new Intl.Collator(undefined, {numeric: true}).compare
+    const compare = decimals === null ? words : (a, b) => (a ?? -Infinity) - (b ?? -Infinity) || 0
+    const sort = () => {
+      const rising = heading.ariaSort !== "ascending"
+      for (const other of headings) other.ariaSort = null
+      heading.ariaSort = rising ? "ascending" : "descending"
+      order.sort((a, b) => compare(values[a], values[b]) * (rising ? 1 : -1))
+      body.replaceChildren()
+      extend()
+    }
+    const button = element("button", {onclick: sort}, title)
+    const heading = element("th", {className: decimals === null ? "" : "number"}, button)
+    return heading
+  })
+  const table = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body)
+  const frame = element("div", {className: "rows", style: `max-height: ${1.75 * (visible + 1.5)}em`}, table)
+  frame.onscroll = () => { if (frame.scrollTop > frame.scrollHeight - 3 * frame.clientHeight) extend() }
+  extend()
+  return frame
+}
