@@ -73,3 +73,10 @@ def labels_of(paths: Paths, y: Any) -> np.ndarray:
     if paths.labels is None:
         raise ValueError("The paths have no labels: give them labels, or pass y.")
     return paths.labels
+
+
+def inner_folds(codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """Each path's fold, 0 to 3. Groups, or else paths, are dealt out in turn, in order of class."""
+    units = np.arange(len(codes)) if groups is None else groups
+    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
+    return np.lexsort((first, codes[first])).argsort()[unit] % 4

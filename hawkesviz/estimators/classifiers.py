@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import checks, work
-from hawkesviz.estimators.base import Classifier, labels_of
-from hawkesviz.estimators.decay import given_decay
+from hawkesviz.estimators.base import Classifier, inner_folds, labels_of
+from hawkesviz.estimators.decay import choose_decay, given_decay
 from hawkesviz.estimators.erm import Parameters, Risk, descend
-from hawkesviz.estimators.lasso import HawkesLasso, lasso_decay
+from hawkesviz.estimators.lasso import HawkesLasso
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture
 
@@ -39,7 +39,7 @@ class PlugInClassifier(Classifier):
         codes = self._read_labels(paths, y)
         if lassos is None:
             samples = [paths[codes == code] for code in range(len(self.classes_))]
-            decay = self._known_decay() or lasso_decay(samples)
+            decay = self._known_decay() or choose_decay(samples)
             settings = decay, self.kappas, self.kappa_range, self.gamma
             lassos = work.parallel(lambda sample: HawkesLasso(*settings).fit(sample), samples)
         if len(lassos) != len(self.classes_) or len({lasso.decay_ for lasso in lassos}) > 1:
@@ -123,7 +123,7 @@ class ERMLRClassifier(PlugInClassifier):
         return parameters.to_mixture(values)
 
     def _choose_steps(self, paths: Paths, codes: np.ndarray) -> int:
-        held = held_out_quarter(codes, paths.groups)
+        held = inner_folds(codes, paths.groups) == 3
         sizes = np.bincount(codes[~held], minlength=len(self.classes_))
         if not held.any() or not sizes.all():
             return 0
@@ -188,13 +188,6 @@ class BayesClassifier(Classifier):
 
     def predict_proba(self, paths: Paths) -> np.ndarray:
         return self.fit().model_.predict_proba(paths)
-
-
-def held_out_quarter(codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """A mask of every fourth group, or path, in order of class."""
-    units = np.arange(len(codes)) if groups is None else groups
-    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
-    return np.isin(unit, np.lexsort((first, codes[first]))[3::4])
 
 
 def _mean_rate(paths: Paths) -> float:

@@ -1,15 +1,18 @@
 """The choice of the decay β, on a range taken from the data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from hawkesviz import checks, work
+from hawkesviz.estimators.screening import screened_fit
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.design import Design
 
 GRID_RATIO = 4.0
 REFINEMENTS = 4
+EVIDENCE = 5.0  # the log-likelihood that edges must add before they say anything of the decay
 
 
 def given_decay(decay: Any) -> float | None:
@@ -19,7 +22,25 @@ def given_decay(decay: Any) -> float | None:
     return checks.number('decay, unless it is "auto",', decay)
 
 
-def decay_grid(paths: Paths) -> np.ndarray:
+def choose_decay(
+    samples: Sequence[Paths], backgrounds: Sequence[tuple[np.ndarray, np.ndarray]] | None = None
+) -> float:
+    """The one decay at which sparse networks, one a sample, reach the highest likelihood.
+
+    `backgrounds` holds `screened_fit`'s arguments for each sample; by default they are constant.
+    """
+    backgrounds = backgrounds or [
+        (np.ones(paths.n_events), np.full(paths.n_components, paths.end_times.sum())) for paths in samples
+    ]
+
+    def loss(decay: float) -> float:
+        pairs = zip(samples, backgrounds, strict=True)
+        return -sum(screened_fit(Design(paths, decay), *background)[1] for paths, background in pairs)
+
+    return _minimise(loss, _grid(max(samples, key=lambda paths: paths.n_events)))
+
+
+def _grid(paths: Paths) -> np.ndarray:
     """Logs of decays, from a memory as long as a path to one as short as the briefest gaps between events."""
     gaps = np.diff(paths.times)[np.diff(paths.owners) == 0]
     longest = paths.end_times.max()
@@ -30,7 +51,7 @@ def decay_grid(paths: Paths) -> np.ndarray:
     ) - np.log(longest)
 
 
-def best_decay(loss: Callable[[float], float], grid: np.ndarray) -> float:
+def _minimise(loss: Callable[[float], float], grid: np.ndarray) -> float:
     """Scan a grid of log decays, then close in on the least loss by parabolas through the best point."""
     losses: dict[float, float] = {}
 
@@ -43,7 +64,7 @@ def best_decay(loss: Callable[[float], float], grid: np.ndarray) -> float:
     for _ in range(REFINEMENTS + 1):
         points = np.array(sorted(losses))
         values = np.array([losses[point] for point in points])
-        if np.ptp(values) < 1e-6:  # no edges at any decay: nothing speaks for one of them
+        if values.min() > -EVIDENCE:  # no edges at any decay: nothing speaks for one of them
             return float(np.exp(grid.mean()))
         best = int(values.argmin())
         if best in (0, len(points) - 1):

@@ -1,6 +1,5 @@
 """The paper's network estimator: a Lasso path on the least-squares contrast, and EBIC to choose on it."""
 
-from collections.abc import Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from scipy.special import gammaln
 
 from hawkesviz import checks, work
 from hawkesviz.estimators.base import Network, check_training
-from hawkesviz.estimators.decay import best_decay, decay_grid, given_decay
+from hawkesviz.estimators.decay import choose_decay, given_decay
 from hawkesviz.estimators.fista import Contrast
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.design import Design
@@ -46,7 +45,7 @@ class HawkesLasso(Network):
         grid = self._grid()
         if len(grid) * paths.n_components**2 > MAX_PATH_NUMBERS:
             raise ValueError(f"Use fewer kappas: the limit is {MAX_PATH_NUMBERS:,} for kappas × components².")
-        decay = given_decay(self.decay) or lasso_decay([paths])
+        decay = given_decay(self.decay) or choose_decay([paths])
         with work.serial_blas():
             with work.step("Fitting the Lasso", 0, 4):
                 design = Design(paths, decay)
@@ -110,16 +109,6 @@ class HawkesLasso(Network):
         self.kappa_ = float(self.kappas_[self.index_])
         baseline, adjacency = self.baseline_path_[self.index_], self.adjacency_path_[self.index_]
         self._adopt(HawkesModel(baseline, adjacency, decay, components=components))
-
-
-def lasso_decay(samples: Sequence[Paths]) -> float:
-    """The one decay at which the samples' own Lassos reach the best penalised likelihood, that is, EBIC."""
-
-    def loss(decay: float) -> float:
-        lassos = work.parallel(lambda paths: HawkesLasso(decay, 12, (3e-3, 1)).fit(paths), samples)
-        return sum(lasso.ebic_.min() for lasso in lassos)
-
-    return best_decay(loss, decay_grid(max(samples, key=lambda paths: paths.n_events)))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -121,6 +121,11 @@ class HawkesModel:
         """For `self.match(paths)`: each event's own compensator, and all compensators at the paths' ends."""
         return self._along(self.match(paths))[1:]
 
+    def event_intensities(self, design: Design) -> np.ndarray:
+        """At each event of a design with this model's decay, the intensity of the event's component."""
+        triggered = design.triggered(self.adjacency[None])[0]
+        return self._drive(design.paths, triggered)[0].rates + triggered
+
     def _drive(self, paths: Paths, triggered: np.ndarray, **options: Any) -> tuple[Drive, np.ndarray]:
         background = self.background or CONSTANT
         rates = self.baseline[:, None] * background.course

@@ -1,0 +1,161 @@
+"""The recommended estimators against the paper's, and against classifiers on counts.
+
+python -m benchmarks.accuracy [paper] [other] [confounded] [real]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+import hawkesviz as hz
+from benchmarks import networks
+from benchmarks.common import beds, data_folder, report
+from hawkesviz import work
+
+
+def run(truth, n_paths, seed, estimate_decay=False, n_test=3000):
+    """Every method on one training set and one test set."""
+    train, test = truth.simulate(n_paths, 5, [seed, 0]), truth.simulate(n_test, 5, [seed, 1])
+    true = np.array([model.adjacency for model in truth.models])
+    plug_in, ours = hz.PlugInClassifier(3.0).fit(train), hz.HawkesClassifier(3.0).fit(train)
+    methods = {
+        "PI": plug_in,
+        "ERMLR": hz.ERMLRClassifier(3.0).fit(train, lassos=plug_in.lassos_),
+        "ours": ours,
+    }
+    if estimate_decay:
+        methods["ours, auto"] = hz.HawkesClassifier().fit(train)
+    bayes = hz.BayesClassifier(truth).score(test)
+    row = {name: bayes - method.score(test) for name, method in methods.items()}
+    for name, method in (("Lasso", plug_in), ("our", ours)):
+        row[f"{name} Hamming"] = hz.hamming_distance(true, method.adjacency_)
+        row[f"{name} l2"] = np.mean(
+            [hz.l2_distance(*pair) for pair in zip(true, method.adjacency_, strict=True)]
+        )
+    likely = (ours.edge_probability_ >= 0.8) & (ours.edge_probability_ <= 0.95)
+    covered = (ours.adjacency_interval_[..., 0] <= true) & (true <= ours.adjacency_interval_[..., 1])
+    counts = {
+        "likely": likely,
+        "real": likely & (true > 0),
+        "edges": true > 0,
+        "covered": covered & (true > 0),
+    }
+    return (
+        row
+        | {name: mask.sum() for name, mask in counts.items()}
+        | {"promised": ours.edge_probability_[likely].sum()}
+    )
+
+
+def compare(cells, repeats, target, **options):
+    """`cells` maps a name to a function from a seed to (truth, number of paths)."""
+    tasks = [(name, 1000 * index + repeat) for index, name in enumerate(cells) for repeat in range(repeats)]
+    rows = work.parallel(lambda task: run(*cells[task[0]](task[1]), task[1], **options), tasks)
+    runs = pd.DataFrame(rows, [name for name, _ in tasks])
+    means = runs.groupby(level=0, sort=False).mean()
+    print("Error above Bayes, and distances:", means.iloc[:, :-5].round(4).to_string(), sep="\n")
+    report(
+        "Excess error over the better of PI and ERMLR",
+        means.ours.sum() / means[["PI", "ERMLR"]].min(axis=1).sum(),
+        high=target,
+    )
+    report("Cells where ours is worse", (means.ours > means[["PI", "ERMLR"]].min(axis=1)).sum(), high=0)
+    totals = runs.sum()
+    print(f"Of {totals.likely:.0f} edges with a mean probability of {totals.promised / totals.likely:.3f}:")
+    report("    share that is real, less that", (totals.real - totals.promised) / totals.likely, -0.07, 0.07)
+    report("Coverage of the 90% intervals", totals.covered / totals.edges, 0.85, 0.95)
+    return means.mean()
+
+
+def paper():
+    cells = {
+        f"scenario {number}, M = {size}, n = {n_paths}": lambda seed, cell=(truth, n_paths): cell
+        for (number, size), truth in beds().items()
+        for n_paths in (300, 600, 1500)
+    }
+    means = compare(cells, 5, 0.5)
+    report("Hamming distance over the Lasso's", means["our Hamming"] / means["Lasso Hamming"], high=0.25)
+    report("l2 distance over the Lasso's", means["our l2"] / means["Lasso l2"], high=0.6)
+
+
+def other():
+    def draw(family, seed):
+        truth = networks.mixture(family, seed)
+        return truth, len(truth.models) * (100, 250)[seed % 2]
+
+    cells = {family: lambda seed, family=family: draw(family, seed) for family in networks.FAMILIES}
+    means = compare(cells, 6, 0.65, estimate_decay=True)
+    report("Cost in error of estimating the decay", means["ours, auto"] - means.ours, high=0.005)
+
+
+def confounded(repeats=5):
+    for case in networks.CONFOUNDERS:
+        for n_edges in (0, 15):
+            found, true = {hz.HawkesLasso: [], hz.HawkesNetwork: []}, []
+            for seed in range(repeats):
+                model = networks.confounded(case, n_edges, seed)
+                paths = model.simulate(400, 5, seed)
+                true.append(model.adjacency > 0)
+                for estimator, supports in found.items():
+                    supports.append(estimator().fit(paths).support_)
+            lasso, ours, true = *map(np.array, found.values()), np.array(true)
+            name = f"{case}, {n_edges} edges"
+            report(
+                f"{name}: absent edges reported (Lasso {lasso[~true].mean():.2f})",
+                ours[~true].mean(),
+                high=0.02,
+            )
+            if n_edges:
+                report(f"{name}: true edges reported", ours[true].mean(), 0.9)
+
+
+def real_errors(paths, seed, trees=300):
+    folds = list(
+        StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(
+            paths.counts(), paths.labels, paths.groups
+        )
+    )
+    logistic = LogisticRegressionCV(
+        scoring="neg_log_loss", max_iter=1000, l1_ratios=(0,), use_legacy_attributes=False
+    )
+    methods = {
+        "logistic": (make_pipeline(FunctionTransformer(np.sqrt), StandardScaler(), logistic), paths.counts()),
+        "forest": (RandomForestClassifier(trees, random_state=seed), paths.counts()),
+        "ours": (hz.HawkesClassifier(), paths),
+    }
+    return {
+        name: (cross_val_predict(method, data, paths.labels, cv=folds) != paths.labels).mean()
+        for name, (method, data) in methods.items()
+    }
+
+
+def real():
+    folder = data_folder() / "events"
+    for name, ratio in {"football": 0.85, "pass_zones": 0.85, "spikes": 0.95, "drums": None}.items():
+        paths = hz.read_events(folder / f"{name}.csv", trials=folder / f"{name}.trials.csv")
+        errors = pd.DataFrame([real_errors(paths, seed) for seed in range(3)]).mean()
+        print(name, errors.round(3).to_dict())
+        if ratio:
+            report(
+                "    ours over the better baseline",
+                errors.ours / min(errors.logistic, errors.forest),
+                high=ratio,
+            )
+        else:
+            report(
+                "    ours less the better baseline",
+                errors.ours - min(errors.logistic, errors.forest),
+                high=0.02,
+            )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (paper, other, confounded, real)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,1 @@
+"""The recommended model: one learnt prior for all classes' networks, over a learnt background."""

@@ -1,0 +1,108 @@
+"""Laws of non-negative values, as an atom at 0 plus narrow Gaussians on a grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtri
+
+POINTS = 40
+WIDTH = 0.35  # of the Gaussian at a point, in grid spacings
+
+
+class Grid:
+    """Point 0 is exactly 0; the others run from `low` to `high`, closer where values are better measured."""
+
+    def __init__(self, low: float, high: float) -> None:
+        positive = np.linspace(np.cbrt(low), np.cbrt(high), POINTS) ** 3
+        self.values, self.widths = np.r_[0, positive], np.r_[0, WIDTH * np.gradient(positive)]
+        self.logs = np.log(positive)
+        self.zero = np.eye(POINTS + 1)[0]
+        self.even = np.r_[0, np.gradient(self.logs) / np.gradient(self.logs).sum()]  # uniform in log
+
+    def blur(self, spread: float) -> np.ndarray:
+        """The transition that multiplies a value by a log-normal factor."""
+        kernel = np.eye(POINTS + 1)
+        kernel[1:, 1:] = np.exp(-(((self.logs[:, None] - self.logs) / spread) ** 2) / 2) * self.even[1:]
+        return kernel / kernel.sum(axis=1, keepdims=True)
+
+    def weigh(
+        self, origin: np.ndarray, slope: np.ndarray, curvature: np.ndarray, skew: np.ndarray
+    ) -> "Mixture":
+        """Each point's likelihood and posterior Gaussian, for values whose log-likelihood is
+
+            slope × d + curvature / skew² × (log(1 + skew × d) - skew × d),    d = value - origin.
+
+        That is the shape of a Poisson likelihood; as `skew` goes to 0 it becomes a parabola.
+        """
+        flat = (array.flatten() for array in (origin, slope, curvature, skew))
+        return Mixture(
+            *(part.reshape(len(origin), -1, POINTS + 1) for part in _weigh(*flat, self.values, self.widths))
+        )
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Gaussian mixtures: classes by coefficients by grid points."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        weighted = self.weights * self.means
+        mean = weighted.sum(axis=-1)
+        return mean, np.vecdot(weighted, self.means) + np.vecdot(self.weights, self.variances) - mean**2
+
+    def if_positive(self) -> "Mixture":
+        weights = self.weights[..., 1:] + 1e-300
+        return Mixture(
+            weights / weights.sum(axis=-1, keepdims=True), self.means[..., 1:], self.variances[..., 1:]
+        )
+
+    def quantile(self, share: float) -> np.ndarray:
+        """The Gaussians hardly overlap, so a quantile lies in the one where the weights reach `share`."""
+        summed = self.weights.cumsum(axis=-1)
+        point = (summed < share).sum(axis=-1, keepdims=True)
+        reached, weight, mean, variance = (
+            np.take_along_axis(part, point, -1)[..., 0]
+            for part in (summed, self.weights, self.means, self.variances)
+        )
+        return mean + np.sqrt(variance) * ndtri(np.clip(1 - (reached - share) / weight, 1e-3, 1 - 1e-3))
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _weigh(
+    origins: np.ndarray,
+    slopes: np.ndarray,
+    curvatures: np.ndarray,
+    skews: np.ndarray,
+    centres: np.ndarray,
+    widths: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    shape = len(origins), len(centres)
+    likelihoods, means, variances = np.empty(shape), np.empty(shape), np.empty(shape)
+    logs, kept = np.empty(len(centres)), np.empty(len(centres))
+    for entry in range(len(origins)):
+        slope, curvature, skew = slopes[entry], curvatures[entry], skews[entry]
+        if slope > 0:
+            skew = min(skew, 0.5 * curvature / slope)  # or the likelihood would rise for ever
+        skew = max(skew, 1e-3 / centres[-1])
+        for point in range(len(centres)):
+            logs[point] = np.log(max(1 + skew * (centres[point] - origins[entry]), 1e-6))
+        for point in range(len(centres)):
+            distance, width = centres[point] - origins[entry], widths[point]
+            ratio = max(1 + skew * distance, 1e-6)
+            here = slope - curvature * distance / ratio
+            kept[point] = 1 / (1 + curvature * (width / ratio) ** 2)
+            variance = variances[entry, point] = kept[point] * width**2
+            move = min(max(here * variance, -2.5 * width), 2.5 * width)  # the Gaussian has no far tails
+            means[entry, point] = centres[point] + move
+            logs[point] = slope * distance + curvature / skew**2 * (logs[point] - skew * distance)
+            logs[point] += move * (here - move / (2 * variance + 1e-300))
+        # The best positive point sets the scale, so that one is possible even if 0 is ruled out.
+        top = logs[1:].max()
+        for point in range(len(centres)):
+            log = min(logs[point] - top, 100.0)
+            likelihoods[entry, point] = np.exp(log) * np.sqrt(kept[point]) if log > -40 else 1e-18
+    return likelihoods, means, variances

@@ -1,0 +1,133 @@
+"""The fit: expand the likelihood, propagate, move the background and the decay, and again."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from hawkesviz import work
+from hawkesviz.estimators.decay import choose_decay
+from hawkesviz.estimators.pooled.course import course_step, marginal_course, normalised
+from hawkesviz.estimators.pooled.expansion import Shared, expand, times
+from hawkesviz.estimators.pooled.propagation import Propagation
+from hawkesviz.estimators.screening import screened_fit
+from hawkesviz.events.paths import Paths
+from hawkesviz.model.background import Background, drive
+from hawkesviz.model.design import Design
+from hawkesviz.model.hawkes import HawkesModel
+
+ROUNDS = 8  # at least; up to three times as many while the background still moves
+SWEEPS = 5  # in a round
+MAX_VARIANCE = 10.0  # of the gain
+MAX_NUMBERS = 140_000_000  # classes × components³: the size of the information matrices
+
+
+class Posterior:
+    """The posterior of each class's network. `codes` are the paths' classes; a `decay` of None is estimated.
+
+    `rows` holds the posterior means of (baseline, edges), classes by targets.
+    """
+
+    def __init__(self, paths: Paths, codes: np.ndarray, decay: float | None) -> None:
+        n_classes, self.components = int(codes.max()) + 1, paths.components
+        if n_classes * paths.n_components**3 > MAX_NUMBERS:
+            raise ValueError(
+                f"With {n_classes} class{'es' * (n_classes > 1)} the recommended estimator's limit is "
+                f"{int(np.cbrt(MAX_NUMBERS / n_classes))} components, and there are {paths.n_components}. "
+                "Use fewer, or the paper's method."
+            )
+        samples = [paths[codes == code] for code in range(n_classes)]
+        with work.step("Fitting the networks", 0, ROUNDS + 1):
+            self._start(paths, samples, decay)
+        for index in range(3 * ROUNDS):
+            with work.step("Fitting the networks", min(index + 1, ROUNDS), ROUNDS + 1):
+                if self._round(samples, free_decay=decay is None, learn=True) < 1 and index + 1 >= ROUNDS:
+                    break
+
+    def refitted(self, paths: Paths, codes: np.ndarray) -> "Posterior":
+        """Nearly the fit to some of the training paths: one more round on them, under the same prior."""
+        other = copy(self)
+        other.propagation = copy(self.propagation)
+        other._round([paths[codes == code] for code in range(len(self.rows))], free_decay=False, learn=False)
+        return other
+
+    def models(self, rows: np.ndarray) -> list[HawkesModel]:
+        gain_sd, flat = np.sqrt(self.shared.variance), np.ptp(self.course) < 1e-6
+        steady = Background(gain_sd=gain_sd) if gain_sd else None
+        backgrounds = [
+            steady if flat else Background(self.shared.knots, course, gain_sd) for course in self.course
+        ]
+        return [
+            HawkesModel(own[:, 0], own[:, 1:], self.shared.decay, background, self.components)
+            for own, background in zip(rows, backgrounds, strict=True)
+        ]
+
+    def _start(self, paths: Paths, samples: Sequence[Paths], decay: float | None) -> None:
+        """Let the background explain all that it can, and look for edges in what is left."""
+        (knots, course), variance = marginal_course(paths), _overdispersion(samples)
+        counts = np.array([np.bincount(sample.marks, minlength=paths.n_components) for sample in samples])
+        durations = np.array([sample.end_times.sum() for sample in samples])
+        self.counts, self.durations, backgrounds = counts, durations, []
+        for sample, rates in zip(samples, (counts + 0.1) / durations[:, None], strict=True):
+            driven = drive(
+                sample, knots, rates[:, None] * course, np.sqrt(variance), np.zeros(sample.n_events)
+            )
+            backgrounds.append((driven.rates / rates[sample.marks], course @ driven.exposures.sum(axis=0)))
+        decay = decay or choose_decay(samples, backgrounds)
+        pairs = zip(samples, backgrounds, strict=True)
+        self.rows = np.array(
+            [screened_fit(Design(sample, decay), *background)[0] for sample, background in pairs]
+        )
+        self.course, self.shared = np.tile(course, (len(samples), 1, 1)), Shared(knots, variance, decay)
+        self.propagation = Propagation(self.rows, counts, durations, decay)
+
+    def _round(self, samples: Sequence[Paths], free_decay: bool, learn: bool) -> float:
+        """Gives the log-likelihood that was at stake in the move of the background and the decay."""
+        classes = zip(samples, self.rows, self.course, strict=True)
+        parts = work.parallel(lambda own: expand(*own, self.shared, free_decay), classes)
+        gradient, information, cubes = map(np.array, zip(*parts, strict=True))
+        del parts
+        row, rest = slice(self.rows.shape[-1]), slice(self.rows.shape[-1], None)
+        expansion = [
+            np.ascontiguousarray(a) for a in (gradient[..., row], information[..., row, row], cubes[..., row])
+        ]
+        for _ in range(SWEEPS):
+            mean = self.propagation.sweep(self.rows, *expansion, learn)  # type: ignore[call-arg, arg-type]
+
+        # A Newton step in the other parameters, allowing for how each row would respond to it.
+        cross = information[..., rest, row]
+        response = self.propagation.covariance @ cross.swapaxes(-1, -2)
+        score = gradient[..., rest] - times(cross, mean - self.rows)
+        reduced = information[..., rest, rest] - cross @ response
+        change = np.zeros_like(score)
+        if learn:
+            change[..., :2] = self._move_shared(score[..., :2].sum((0, 1)), reduced[..., :2, :2].sum((0, 1)))
+        score -= times(reduced, change)
+        change[..., 2:] = course_step(self.course, score[..., 2:], reduced[..., 2:, 2:])
+        self.course = normalised(self.course * np.exp(change[..., 2:]), self.shared.knots)
+        mean = np.maximum(mean - times(response, change), mean / 2)
+        mean[..., 0] = np.maximum(mean[..., 0], self.rows[..., 0] / 3)  # the expansion holds only so far
+        self.rows = mean
+        return float((change * times(reduced, change)).sum() / 2)
+
+    def _move_shared(self, score: np.ndarray, information: np.ndarray) -> np.ndarray:
+        """Step the gain's variance and log β; gives the change. A gain within noise of none is dropped."""
+        information = information + np.diag([1e-6, 10])  # without edges nothing would hold β still
+        before = self.shared.variance
+        variance = float(np.clip(before + np.linalg.solve(information, score)[0], before / 10, MAX_VARIANCE))
+        if variance**2 * information[0, 0] < 4:
+            variance = 0.0
+        faster = np.clip((score[1] - information[0, 1] * (variance - before)) / information[1, 1], -0.5, 0.5)
+        self.shared = replace(self.shared, variance=variance, decay=self.shared.decay * float(np.exp(faster)))
+        return np.array([variance - before, faster])
+
+
+def _overdispersion(samples: Sequence[Paths]) -> float:
+    """The gain's variance if it were all that makes the paths' totals vary more than Poisson counts."""
+    excess, squares = 0.0, 1e-300
+    for sample in samples:
+        expected = sample.end_times * sample.n_events / sample.end_times.sum()
+        excess += ((np.diff(sample.offsets) - expected) ** 2 - expected).sum()
+        squares += (expected**2).sum()
+    return float(np.clip(excess / squares, 0, MAX_VARIANCE))
