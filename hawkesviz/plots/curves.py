@@ -142,6 +142,9 @@ class Dimensions:
         styles = {"paper's rule": (PAPER, "solid"), "shrinkage": (SHRINKAGE, "dashed")}
         self.risk = Lines("risk", (labels[0], "MSPE"), styles, y_axis_type="log", **options)
         self.risk.figure.y_range.range_padding = 0.2
+        self.risk.figure.yaxis.ticker = [
+            digit * 10.0**power for power in range(-12, 8) for digit in (1, 2, 5)
+        ]
         self.marks = theme.source(
             "m", "criterion", "risk", "marker", "size", "colour", "fill", name="dimensions"
         )
