@@ -157,4 +157,10 @@ def grid(*cards: Any, min_width: int = 300, most: int = 12) -> pn.Column:
     """Up to `most` cards side by side, none narrower than `min_width` pixels."""
     columns = f"repeat(auto-fit, minmax(max(min({min_width}px, 100%), 100% / {most + 1}), 1fr))"
     styles = {"grid-template-columns": columns}
-    return pn.Column(*cards, sizing_mode="stretch_width", styles=styles, stylesheets=[asset("grid.css")])
+    column = pn.Column(*cards, sizing_mode="stretch_width", styles=styles, stylesheets=[asset("grid.css")])
+
+    def hide(event: Any) -> None:  # Our `display: grid` overrules Bokeh's way of hiding.
+        column.styles = column.styles | {"display": "grid" if event.new else "none"}
+
+    column.param.watch(hide, "visible")
+    return column

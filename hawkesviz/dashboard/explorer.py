@@ -24,8 +24,9 @@ TABS = {
     "curves": ("Curves", "curves.tab:CurvesTab"),
 }
 LESSON = "lesson:"  # starts the name of a lesson's tab
+BUTTON = {"textTransform": "none", "fontSize": "clamp(14px, 1.02vw, 20px) !important", "lineHeight": 1.5}
 THEME = {
-    mode: {"palette": {"primary": {"main": colour}}, "typography": {"button": {"textTransform": "none"}}}
+    mode: {"palette": {"primary": {"main": colour}}, "typography": {"button": BUTTON}}
     for mode, colour in {"light": theme.ACCENT, "dark": "#6aaaf2"}.items()
 }
 

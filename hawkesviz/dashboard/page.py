@@ -8,11 +8,10 @@ from hawkesviz.dashboard.explorer import THEME, Explorer
 
 def page() -> pmui.Page:
     """One visitor's page, in the state that their link asks for."""
-    pn.extension("tabulator")  # Tabs are built later, when scripts can no longer be added.
     texts = {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()}
     explorer = Explorer.from_link(texts)
     explorer.toolbar.served = True
-    bar = {"backgroundColor": "#16283f", "backgroundImage": "none", "boxShadow": "none"}
+    bar = {"backgroundColor": "#16283f", "backgroundImage": "none", "boxShadow": "none", "color": "#fff"}
     height = {"minHeight": "48px", "@media (max-width: 750px)": {"minHeight": "84px"}}  # where the bar wraps
     return pmui.Page(
         title="hawkesviz",
@@ -20,5 +19,5 @@ def page() -> pmui.Page:
         main=[explorer.body],
         busy_indicator=None,
         theme_config=THEME,
-        sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": height},
+        sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": height, "& header svg": {"color": "#fff"}},
     )

@@ -53,8 +53,11 @@ class Runner:
         self._loop = None
         with suppress(RuntimeError):  # A plain script has no event loop.
             self._loop = asyncio.get_running_loop()
+        self._ready = not self._document or pn.state.loaded
         if self._document:
             self._document.on_session_destroyed(lambda _: self._cancelled.set())
+        if not self._ready:  # Panel drops what is drawn between a page's arrival and its first paint.
+            pn.state.onload(self._begin)
 
     @property
     def busy(self) -> bool:
@@ -120,8 +123,12 @@ class Runner:
         else:
             self._apply()
 
+    def _begin(self) -> None:
+        self._ready = True
+        self._apply()
+
     def _apply(self) -> None:
-        if not self._updates:
+        if not (self._ready and self._updates):
             return
         with set_curdoc(self._document), pn.io.hold(self._document):
             while self._updates:

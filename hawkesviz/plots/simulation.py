@@ -9,7 +9,7 @@ from bokeh import models
 from hawkesviz.plots import theme
 from hawkesviz.plots.matrix import Matrices
 
-RIGHT = f"{theme.ACCENT}66"
+RIGHT = f"{theme.ACCENT}88"
 MOST_MARKED = 64  # components; beyond that a cell is too small to hold a mark
 
 

@@ -32,7 +32,7 @@ def _ramp(colour: str, low: float, count: int) -> list[str]:
 
 
 # Opacity carries the size, so that zero is the page's own colour in either theme.
-WEIGHTS = _ramp(ACCENT, 0.14, 32)
+WEIGHTS = _ramp(ACCENT, 0.18, 32)
 SIGNED = _ramp(MISSED, 0, 32)[:0:-1] + _ramp(ACCENT, 0, 32)
 
 
