@@ -34,6 +34,8 @@ _CLASSES = {
     "BayesClassifier": "estimators.classifiers",
     "HawkesNetwork": "estimators.recommended",
     "HawkesClassifier": "estimators.recommended",
+    "Blend": "estimators.discriminative",
+    "Summaries": "estimators.discriminative",
     "FunctionalRegression": "functional.regression",
 }
 _DAMAGE = (
