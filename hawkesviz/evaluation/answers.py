@@ -168,9 +168,14 @@ def difference_table(fitted: Any, first: Any, second: Any) -> pd.DataFrame:
     )
     table["difference"] = table["first"] - table["second"]
     table["distinct"] = pd.Series(pd.NA, table.index, "boolean")
-    if one.lower is not None and other.lower is not None:
-        table["distinct"] = ((one.lower > other.upper) | (other.lower > one.upper))[either]
+    if one.probability is not None:
+        table["distinct"] = (_exceeds(one, other) | _exceeds(other, one))[either]
     return table.sort_values("difference", key=abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def _exceeds(one: Any, other: Any) -> np.ndarray:
+    """Intervals are of a weight if its edge exists, so an edge in doubt may also be 0, or only 0."""
+    return (one.probability > 0.95) & (one.lower > np.where(other.probability < 0.05, 0, other.upper))
 
 
 def prediction_table(fitted: Any, paths: Paths) -> pd.DataFrame:

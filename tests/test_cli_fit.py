@@ -1,0 +1,159 @@
+import io
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import hawkesviz as hz
+from hawkesviz import work
+from hawkesviz.cli import main
+from hawkesviz.evaluation import answers
+from hawkesviz.tables import reading
+
+QUICK = "--method plugin --decay 3"
+
+
+def run(command):
+    return CliRunner().invoke(main, command.split(), catch_exceptions=False)
+
+
+@pytest.fixture
+def paths(tmp_path, monkeypatch):
+    """Labelled paths, saved as events.csv and trials.csv in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    models = [hz.HawkesModel(1, 0.5 * np.eye(2, k=k), 3, components=["=1+1", "é"]) for k in (1, -1)]
+    paths = hz.HawkesMixture(models).simulate(80, end_time=5)
+    paths = replace(paths, labels=np.array(["=left", "right"])[paths.labels])
+    paths.to_frame().to_csv("events.csv", index=False)
+    paths.to_trials().to_csv("trials.csv", index=False)
+    return paths
+
+
+def test_fit_and_predict_give_what_python_gives(paths):
+    result = run("fit events.csv --trials trials.csv --decay 3 --edges edges.csv -o model")
+    assert result.exit_code == 0 and "Saved a HawkesClassifier" in result.stdout
+    assert pd.read_csv("edges.csv").iloc[0, :3].tolist() == ["'=left", "é", "'=1+1"]
+    paths.to_frame().drop(columns="label")[::-1].to_parquet("new.parquet")
+    table = pd.read_csv(io.StringIO(run("predict model new.parquet --end-time 5").stdout))
+    assert list(table.columns) == ["path", "predicted", "P(=left)", "P(right)"]
+    np.testing.assert_allclose(
+        table.iloc[:, 2:], hz.HawkesClassifier(3).fit(paths).predict_proba(paths), atol=1e-9
+    )
+
+
+def test_the_report_and_the_checks(paths):
+    result = run(f"fit events.csv --trials trials.csv {QUICK} --report report.html -o model")
+    assert "Counts only" in result.stdout and "Goodness of fit: p = " in result.stdout
+    assert "Counts only" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_predict_keeps_its_notes_out_of_the_csv(paths):
+    run(f"fit events.csv {QUICK} -o model")
+    result = run("predict model events.csv")
+    assert "No end was given" in result.stderr and len(result.stdout.splitlines()) == len(paths) + 1
+    assert run("predict model events.csv -o out.csv").stdout == ""
+    assert Path("out.csv").read_text() == result.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("fit empty -o out", "empty"),
+        ("fit truncated -o out", "cut short"),
+        ("fit binary -o out", "--encoding"),
+        ("fit huge -o out", "limit"),
+        ("fit dates -o out", "--trials.*--window"),
+        ("fit events.csv --end-time 1 -o out", "not within"),
+        ("fit events.csv --time when -o out", "'when'.*--time"),
+        ("fit events.csv --method best -o out", "--method must be one of"),
+        ("fit events.csv --decay -1 -o out", "decay"),
+        ("predict events.csv events.csv", "not a model saved by hawkesviz"),
+        ("predict network events.csv", "no classes"),
+        ("predict mixture events.csv", "'=1\\+1' is unknown"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_a_failing_status(paths, command, cause):
+    files = {
+        "empty": b"",
+        "truncated": b"path,time\n1,2\n1",
+        "binary": b"\xff\x00",
+        "dates": b"time\n2024-01-31",
+    }
+    for name, data in files.items():
+        Path(name).write_bytes(data)
+    with open("huge", "wb") as file:
+        file.truncate(reading.MAX_TABLE_BYTES + 1)
+    model = hz.HawkesModel(1, [[0]], 1, components=["x"])
+    hz.save(model, "network")
+    hz.save(hz.HawkesMixture([model, model]), "mixture")
+    result = run(command)
+    assert result.exit_code == 1 and result.stderr.count("\n") == 1 and not os.path.exists("out")
+    assert re.match(f"Error: .*{cause}", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [
+        ("-o ./events.csv", "overwrite an input"),
+        ("-o link", "overwrite an input"),
+        ("-o model --report trials.csv", "overwrite an input"),
+        ("-o model --edges model", "overwrite another output"),
+        ("-o absent/model", "absent/model: No such file"),
+        ("-o model --report events.csv/report.html", "No such file"),
+    ],
+)
+def test_a_bad_output_is_refused_before_the_fit(paths, monkeypatch, outputs, cause):
+    monkeypatch.setattr(answers, "fit", lambda *_: pytest.fail("it began to fit"))
+    os.link("events.csv", "link")
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    result = run(f"fit events.csv --trials trials.csv {outputs}")
+    assert result.exit_code == 1 and cause in result.stderr
+    assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_ctrl_c_stops_every_thread_and_keeps_the_old_model(paths, monkeypatch):
+    def endless(_):
+        if threading.current_thread() is threading.main_thread():
+            threading.Event().wait(0.05)
+            signal.raise_signal(signal.SIGINT)
+        while True:
+            work.checkpoint()
+
+    monkeypatch.setattr(answers, "fit", lambda *_: work.parallel(endless, range(64)))
+    Path("model").write_text("old")
+    result = run("fit events.csv -o model")
+    assert (result.exit_code, result.stderr, Path("model").read_text()) == (130, "Cancelled.\n", "old")
+
+
+def test_options_alone_go_to_serve(monkeypatch):
+    serve = click.Command(
+        "serve", params=[click.Option(["--port"])], callback=lambda port: click.echo(f"on {port}")
+    )
+    monkeypatch.setitem(main.commands, "serve", serve)
+    assert [run(command).stdout for command in ("", "--port 5007")] == ["on None\n", "on 5007\n"]
+    assert "predict" in run("--help").stdout
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, hawkesviz.cli; assert {'pandas', 'numba', 'panel', 'sklearn'}.isdisjoint(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_earthquakes_give_the_same_network_in_python_and_on_the_command_line(shared_data, tmp_path):
+    file, model = shared_data / "layouts" / "usgs_month.csv", tmp_path / "model"
+    arguments = ["fit", str(file), "--component", "net", "--window", "1D", "-o", str(model)]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    network = hz.HawkesNetwork().fit(hz.read_events(file, component="net", window="1D"))
+    np.testing.assert_array_equal(hz.load(model).adjacency_, network.adjacency_)
+    edges = hz.edge_table(network)
+    assert len(edges) and np.mean(edges["source"] == edges["target"]) > 0.5  # Aftershocks are local.
