@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from hawkesviz.evaluation.distances import hamming_distance as hamming_distance
     from hawkesviz.evaluation.distances import l2_distance as l2_distance
     from hawkesviz.evaluation.goodness import goodness_of_fit as goodness_of_fit
+    from hawkesviz.evaluation.study import read_study as read_study
     from hawkesviz.evaluation.study import run_study as run_study
+    from hawkesviz.evaluation.study import study_tables as study_tables
+    from hawkesviz.evaluation.study import summarize_study as summarize_study
     from hawkesviz.evaluation.validation import cross_validate as cross_validate
     from hawkesviz.events.example import load_example as load_example
     from hawkesviz.events.paths import Paths as Paths
@@ -66,6 +69,9 @@ _MODULES = {
     "edge_table": "evaluation.answers",
     "prediction_table": "evaluation.answers",
     "difference_table": "evaluation.answers",
+    "read_study": "evaluation.study",
+    "summarize_study": "evaluation.study",
+    "study_tables": "evaluation.study",
     "save": "storage",
     "load": "storage",
     "Explorer": "dashboard.explorer",

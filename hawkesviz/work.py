@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -85,28 +85,36 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _blas() -> list[Any]:
     import scipy.linalg  # noqa: F401  SciPy has its own BLAS, which must be loaded to be found.
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread()  # or no other thread could change the count again
 
 
 _blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
+_blas_counts: list[list[int]] = []  # the counts to restore, once for each computation under way
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS's threads from multiplying with ours, until the last computation in the process ends."""
     with _blas_lock:
-        _blas_limits.append(_blas_limits[0] if _blas_limits else _blas().limit(limits=1))
+        _blas_counts.append(_blas_counts[0] if _blas_counts else [library.num_threads for library in _blas()])
+        if len(_blas_counts) == 1:
+            _set_blas_threads([1] * len(_blas()))
     try:
         yield
     finally:
         with _blas_lock:
-            limit = _blas_limits.pop()
-            if not _blas_limits:
-                limit.restore_original_limits()
+            counts = _blas_counts.pop()
+            if not _blas_counts:
+                _set_blas_threads(counts)
 
 
 def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -75,7 +75,8 @@ class HawkesModel:
     @property
     def spectral_radius(self) -> float:
         """Activity settles if this is below 1, and grows without end otherwise."""
-        return float(np.abs(np.linalg.eigvals(self.adjacency)).max())
+        with work.serial_blas():
+            return float(np.abs(np.linalg.eigvals(self.adjacency)).max())
 
     def background_rates(self, times: Any) -> np.ndarray:
         """The mean background rate, components by `times`."""

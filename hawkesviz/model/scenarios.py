@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from hawkesviz import checks
+from hawkesviz import checks, work
 from hawkesviz.model.background import Background, knot_weights
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 
@@ -110,5 +110,6 @@ def _random_edges(size: int) -> np.ndarray:
         adjacency *= (
             np.interp(size, SIZES, norms) * max(size / SIZES[-1], 1) ** 0.5 / np.linalg.norm(adjacency)
         )
-    radius = np.abs(np.linalg.eigvals(adjacencies)).max()
+    with work.serial_blas():
+        radius = np.abs(np.linalg.eigvals(adjacencies)).max()
     return (adjacencies * _MAX_RADIUS / max(radius, _MAX_RADIUS)).round(3)
