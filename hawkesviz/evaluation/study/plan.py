@@ -74,8 +74,8 @@ class Study:
         ]
 
     def check_size(self, limit: int = checks.MAX_SIMULATED_EVENTS) -> None:
-        """Refuse the study if one of its simulations is expected to pass `limit` events."""
-        most = max(n if names == ("Lasso",) else max(n, self.n_test) for n, names in self._samples())
+        """Refuse the study if one run's training and test paths are expected to pass `limit` events."""
+        most = max(n if names == ("Lasso",) else n + self.n_test for n, names in self._samples())
         for number, size in product(self.scenarios, self.n_components):
             truth = scenario(number, size, self.decay)
             check_size(truth.models, truth.weights, most, self.end_time, limit)

@@ -10,6 +10,7 @@ import numpy as np
 from hawkesviz import work
 from hawkesviz.estimators.classifiers import BayesClassifier, ERMLRClassifier, OESClassifier, PlugInClassifier
 from hawkesviz.estimators.lasso import HawkesLasso
+from hawkesviz.estimators.recommended import HawkesClassifier
 from hawkesviz.evaluation.distances import hamming_distance, l2_distance
 from hawkesviz.evaluation.study.plan import Run
 from hawkesviz.events.paths import Paths
@@ -109,8 +110,6 @@ class _Trial:
             fitted, own = _timed(estimator, self.training, lassos=plug_in.lassos_)
             return fitted, shared + own
         if method == "Recommended":
-            from hawkesviz.estimators.recommended import HawkesClassifier
-
             return _timed(HawkesClassifier(decay), self.training)
         return _timed(HawkesLasso(decay) if method == "Lasso" else BayesClassifier(self.truth), self.training)
 

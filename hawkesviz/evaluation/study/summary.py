@@ -1,11 +1,14 @@
 """Means over repeats, beside the paper's: as a tidy table, and as the paper's Tables 2, 3 and 4."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from hawkesviz.evaluation.study import published
 from hawkesviz.evaluation.study.plan import METHODS
 from hawkesviz.evaluation.study.results import KEY, settings_of
+from hawkesviz.evaluation.study.runs import Outcome
 from hawkesviz.model.scenarios import scenario
 
 CELL = ["scenario", "n_components", "n_paths"]
@@ -27,9 +30,7 @@ def summarize_study(table: pd.DataFrame) -> pd.DataFrame:
 
     The measure `excess` is the error less that of Bayes on the same test paths. Failed rows are left out.
     """
-    bayes = table["error"].where(table["method"] == "Bayes").groupby([table[name] for name in KEY[:4]])
-    excess = (table["error"] - bayes.transform("max")).where(table["method"] != "Bayes")
-    figures = table.assign(excess=excess).astype({"events": float})
+    figures = table.assign(excess=_above_bayes(table, "error", KEY[:4])).astype({"events": float})
     long = figures.melt([*CELL, "method"], MEASURES, "measure").dropna()
     groups = long.groupby([*CELL, "method", "measure"], sort=False)["value"]
     summary = groups.agg(mean="mean", sd="std", repeats="count").reset_index()
@@ -43,7 +44,32 @@ def paper_figures(table: pd.DataFrame) -> pd.DataFrame:
         for signed in table["study"].unique()
         for name, value in published.CONDITIONS.items()
     )
-    return published.published().iloc[: None if alike else 0].copy()
+    printed = published.published()
+    errors = printed[printed["measure"] == "error"]
+    excess = errors.assign(
+        measure="excess", paper_mean=_above_bayes(errors, "paper_mean", CELL), paper_sd=np.nan
+    )
+    figures = pd.concat([printed, excess.dropna(subset="paper_mean")], ignore_index=True)
+    return figures if alike else figures.iloc[:0]
+
+
+def _above_bayes(table: pd.DataFrame, column: str, by: list[str]) -> pd.Series:
+    bayes = table["method"] == "Bayes"
+    floor = table[column].where(bayes).groupby([table[name] for name in by]).transform("max")
+    return (table[column] - floor).where(~bayes)
+
+
+def edge_shares(outcomes: Iterable[Outcome], method: str) -> dict[int, np.ndarray]:
+    """For runs of one scenario and M: by n, the share of repeats in which `method` found each edge."""
+    found: dict[int, list[np.ndarray]] = {}
+    for outcome in outcomes:
+        if method in outcome.edges:
+            size = outcome.run.n_components
+            found.setdefault(outcome.run.n_paths, []).append(outcome.edges[method])
+    return {
+        n: np.bincount(np.concatenate(edges), minlength=size**2).reshape(size, size) / len(edges)
+        for n, edges in found.items()
+    }
 
 
 def theorem_rate(number: int, n_components: int, n_paths: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The Study tab: the Monte-Carlo study, drawn as its runs finish."""
