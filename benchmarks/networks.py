@@ -40,7 +40,7 @@ def mixture(family: str, seed: int) -> hz.HawkesMixture:
 
 
 def confounded(case: str, n_edges: int, seed: int) -> hz.HawkesModel:
-    """15 components at rate 0.8 for paths of length 5, with edges of 0.3 and a background that mimics more."""
+    """15 components at rate 0.8 for paths of length 5, edges of 0.3, and a background that mimics more."""
     random, size, times = np.random.default_rng(seed), 15, np.linspace(0, 5, 251)
 
     def bump(centre: float, width: float) -> np.ndarray:

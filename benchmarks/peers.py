@@ -20,7 +20,7 @@ END, DECAY, ERM_STEPS = 5.0, 3.0, 100
 
 
 def tick_lasso(lists, kappas):
-    """tick at its best: its two models built once, warm starts, and the step that its line search last found."""
+    """tick at its best: its two models built once, warm starts, and one solver for the whole grid."""
     n_paths, size = len(lists), len(lists[0])
     ends, n_events = np.full(n_paths, END), sum(len(times) for path in lists for times in path)
     contrast = ModelHawkesExpKernLeastSq(DECAY, n_threads=1).fit(lists, ends)

@@ -117,11 +117,11 @@ def serial_blas() -> Iterator[None]:
                 _set_blas_threads(counts)
 
 
-def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: str = "") -> list[Result]:
     """`[function(item) for item in items]` on several threads, with a checkpoint before each item.
 
     The caller works too and pool threads join when they are free, so calls can nest and a large job
-    never makes a small one queue.
+    never makes a small one queue. With a `stage`, each item is a `step` of it.
     """
     todo = list(enumerate(items))[::-1]
     results: list[Any] = [None] * len(todo)
@@ -133,8 +133,12 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[
                     index, item = todo.pop()
                 except IndexError:
                     return
-                checkpoint()
-                results[index] = function(item)
+                if stage:
+                    with step(stage, index, len(results)):
+                        results[index] = function(item)
+                else:
+                    checkpoint()
+                    results[index] = function(item)
         finally:
             todo.clear()
 

@@ -41,14 +41,14 @@ def test_a_fit_shows_progress_and_can_be_cancelled(estimator):
 
     def watcher(progress):
         seen.append(progress)
-        if len(seen) >= 30:
+        if progress.fraction > 0.4:
             raise work.Cancelled
 
     paths = hz.scenario(1, 10).simulate(60, 5)
     with pytest.raises(work.Cancelled), work.watching(watcher):
         estimator.fit(paths)
-    assert seen[-1].stage
-    assert 0 < max(progress.fraction for progress in seen) < 1
+    assert any(progress.stage for progress in seen)
+    assert len({progress.fraction for progress in seen}) > 2
 
 
 def test_the_library_does_not_import_the_page():

@@ -41,7 +41,9 @@ class PlugInClassifier(Classifier):
             samples = [paths[codes == code] for code in range(len(self.classes_))]
             decay = self._known_decay() or choose_decay(samples)
             settings = decay, self.kappas, self.kappa_range, self.gamma
-            lassos = work.parallel(lambda sample: HawkesLasso(*settings).fit(sample), samples)
+            lassos = work.parallel(
+                lambda sample: HawkesLasso(*settings).fit(sample), samples, "Fitting the Lassos"
+            )
         if len(lassos) != len(self.classes_) or len({lasso.decay_ for lasso in lassos}) > 1:
             raise ValueError(
                 f"lassos must be {len(self.classes_)} fitted Lassos with the same decay, one a class."

@@ -4,7 +4,7 @@ Their outputs are blended with the model's log-likelihoods, with weights that ar
 paths. Where the model describes the data well, the regressions get no weight.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve
@@ -17,42 +17,47 @@ from hawkesviz.events.paths import Paths
 from hawkesviz.model.design import Design
 from hawkesviz.model.hawkes import HawkesModel
 
-MAX_EDGES = 600  # whose scores are used
+MAX_EDGES = 400  # whose scores are used
+QUICKER = 5.0  # the second scores' decay, over the model's
 MAX_LANDMARKS = 300
 PENALTIES = (0.003, 0.03, 0.1, 0.3, 1, 3, 10)  # times the number of paths, on standardised features
-EVIDENCE = 4.0  # the held-out log-likelihood that the regressions must add
+EVIDENCE = 4.5  # the held-out log-likelihood that the regressions must add
 
 
 @dataclass(frozen=True, eq=False)
 class Summaries:
-    """Three views of a path: its root counts; those and their closeness to landmarks; those and its scores.
+    """Four views of a path: counts and length; root rates; closeness to landmarks; root rates and scores.
 
-    A score is the slope of the path's log-likelihood in one edge of `reference`, the average model.
+    A score is the slope of the path's log-likelihood in one edge of `reference`, the average model. Each
+    edge has a second score for a quicker kernel, since real kernels are seldom one exponential.
     """
 
     reference: HawkesModel
-    edges: np.ndarray  # (target, source) pairs, sorted
-    landmarks: np.ndarray  # root counts of some training paths, in units of their typical distance
-    distance: float
+    edges: np.ndarray  # (target, source) pairs
+    landmarks: np.ndarray  # root rates of some training paths, over `widths`
+    widths: np.ndarray
 
     @classmethod
     def of(cls, paths: Paths, reference: HawkesModel, relevance: np.ndarray) -> "Summaries":
-        order = np.argsort(-relevance, axis=None, kind="stable")[:MAX_EDGES]
+        order = np.argsort(-relevance.round(6), axis=None, kind="stable")[:MAX_EDGES]
         order = np.sort(order[relevance.flat[order] > 0.05])
-        roots = _root_rates(paths)
+        roots = np.sqrt(paths.counts() / paths.end_times[:, None])
+        # Two typical paths are at squared distance 6.
+        widths = (roots.std(axis=0) + 1e-3 * paths.end_times.mean() ** -0.5) * np.sqrt(paths.n_components / 3)
         landmarks = roots[np.linspace(0, len(paths) - 1, min(len(paths), MAX_LANDMARKS)).astype(int)]
-        distance = float(np.sqrt(roots.var(axis=0).sum())) or 1.0
-        return cls(reference, np.c_[np.divmod(order, len(relevance))], landmarks / distance, distance)
+        return cls(reference, np.c_[np.divmod(order, len(relevance))], landmarks / widths, widths)
 
     def __call__(self, paths: Paths) -> list[np.ndarray]:
-        roots = _root_rates(paths)
-        closeness = np.exp(-cdist(roots / self.distance, self.landmarks, "sqeuclidean"))
-        return [roots, closeness, np.c_[roots, self._scores(paths)]]
+        counts, lengths = paths.counts(), paths.end_times[:, None]
+        roots = np.sqrt(counts / lengths)
+        closeness = np.exp(-cdist(roots / self.widths, self.landmarks, "sqeuclidean"))
+        designs = [Design(paths, self.reference.decay * factor) for factor in (1, QUICKER)]
+        intensities = self.reference.event_intensities(designs[0])
+        scores = [self._scores(design, intensities) / lengths for design in designs]
+        return [np.c_[counts, lengths], roots, closeness, np.hstack([roots, *scores])]
 
-    def _scores(self, paths: Paths) -> np.ndarray:
-        design, owners = Design(paths, self.reference.decay), paths.owners
-        intensities = self.reference.event_intensities(design)
-        targets, sources = self.edges.T
+    def _scores(self, design: Design, intensities: np.ndarray) -> np.ndarray:
+        (targets, sources), owners = self.edges.T, design.paths.owners
         scores = -design.integrals[:, sources]
 
         def add(target: int) -> None:
@@ -63,7 +68,7 @@ class Summaries:
                 scores[np.ix_(rows, columns)] += np.add.reduceat(ratios, first)
 
         work.parallel(add, np.unique(targets))
-        return scores / paths.end_times[:, None]
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,22 +92,29 @@ def fit_blend(
     """`held_out` has each path's log-likelihoods under the models that were fitted without its fold."""
     targets = np.eye(held_out.shape[1])[codes]
     shares = targets.mean(axis=0)
-    ridges = work.parallel(lambda view: _ridge(view, targets, folds), summaries(paths))
-    experts = np.array([held_out, *(predictions for predictions, _, _ in ridges)])
-    alone, least = _weigh(experts[:1], targets, np.log(shares))
-    weights, loss = _weigh(experts, targets, np.log(shares))
-    model_only = Blend(float(alone[0]))
+    totals, *views = summaries(paths)
+    # Real counts vary more than any Poisson law allows, so the likelihood overrates them. The first expert
+    # is the likelihood less what counts alone contribute to it.
+    timing = held_out.copy()
+    for fold in np.unique(folds):
+        held = folds == fold
+        timing[held] -= totals[held] @ _poisson(totals[~held], targets[~held])
+    experts = [(timing, -_poisson(totals, targets), np.zeros(len(shares)))]
+    experts += work.parallel(lambda view: _ridge(view, targets, folds), views)
+    predictions, slopes, intercepts = zip(*experts, strict=True)
+    (alone,), least = _weigh(held_out[None], targets, np.log(shares))
+    (trust, *weights), loss = _weigh(np.array([held_out, *predictions]), targets, np.log(shares))
     if least - loss < EVIDENCE:
-        return model_only
-    slopes = tuple(weight * ridge[1] for weight, ridge in zip(weights[1:], ridges, strict=True))
-    intercepts = weights[1:] @ np.array([ridge[2] for ridge in ridges])
-    return replace(
-        model_only, trust=float(weights[0]), summaries=summaries, slopes=slopes, intercepts=intercepts
-    )
+        return Blend(float(alone))
+    slopes = tuple(weight * slope for weight, slope in zip(weights, slopes, strict=True))
+    return Blend(float(trust + weights[0]), summaries, slopes, np.dot(weights, intercepts))
 
 
-def _root_rates(paths: Paths) -> np.ndarray:
-    return np.sqrt(paths.counts() / paths.end_times[:, None])
+def _poisson(totals: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The slopes that turn a path's counts and length into its Poisson log-likelihood in each class."""
+    sums = totals.T @ targets
+    rates = (sums[:-1] + 0.5) / sums[-1]
+    return np.r_[np.log(rates / rates.mean(axis=1, keepdims=True)), -rates.sum(axis=0, keepdims=True)]
 
 
 def _ridge(

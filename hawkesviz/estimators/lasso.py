@@ -44,21 +44,20 @@ class HawkesLasso(Network):
         checks.number("gamma", self.gamma, zero=True)
         grid = self._grid()
         if len(grid) * paths.n_components**2 > MAX_PATH_NUMBERS:
-            raise ValueError(f"Use fewer kappas: the limit is {MAX_PATH_NUMBERS:,} for kappas × components².")
+            raise ValueError(f"Use fewer kappas: kappas × components² is limited to {MAX_PATH_NUMBERS:,}.")
         decay = given_decay(self.decay) or choose_decay([paths])
         with work.serial_blas():
-            with work.step("Fitting the Lasso", 0, 4):
+            with work.step("Fitting the Lasso", 0, 1):
                 design = Design(paths, decay)
                 contrast = Contrast.of(design)
             self.kappa_max_, self.n_paths_ = contrast.kappa_max, len(paths)
             self.kappas_ = grid * self.kappa_max_ if np.ndim(self.kappas) == 0 else grid
-            with work.step("Fitting the Lasso", 1, 4):
-                self._fit_path(design, contrast)
+            self._fit_path(design, contrast)
         self._choose(decay, paths.components)
         return self
 
     def with_choice(self, gamma: float | None = None, index: int | None = None) -> Self:
-        """A copy that takes grid point `index`, or else EBIC's choice for `gamma`. Nothing is fitted again."""
+        """A copy at grid point `index`, or else at EBIC's choice for `gamma`. Nothing is fitted again."""
         other = copy(self)
         other.gamma = self.gamma if gamma is None else checks.number("gamma", gamma, zero=True)
         index = None if index is None else checks.integer("index", index, 0, len(self.kappas_) - 1)
@@ -93,7 +92,7 @@ class HawkesLasso(Network):
                 _add_log_intensities(logs, block @ rows.T, baselines)
             return logs
 
-        logs = np.sum(work.parallel(fit_row, range(size)), axis=0)
+        logs = np.sum(work.parallel(fit_row, range(size), "Fitting the Lasso"), axis=0)
         expected = self.baseline_path_.sum(axis=1) * design.paths.end_times.sum()
         expected += self.adjacency_path_.sum(axis=1) @ design.integrals.sum(axis=0)
         self.log_likelihood_path_ = logs - expected

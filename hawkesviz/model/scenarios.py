@@ -61,11 +61,9 @@ def scenario(
 
 
 def confounded_background(stimulus: float, gain_sd: float, end_time: float = 5.0) -> Background | None:
-    """A background with the share `stimulus` of its events in a bump at 0.4 × `end_time`, and uneven gains."""
+    """The share `stimulus` of background events falls in a bump at 0.4 × `end_time`, and gains vary."""
     if checks.number("stimulus", stimulus, zero=True) >= 1:
-        raise ValueError(
-            f"stimulus is a share of the background's events and must be below 1, not {stimulus}."
-        )
+        raise ValueError(f"stimulus is a share of the background and must be below 1, not {stimulus}.")
     if not stimulus:
         return Background(gain_sd=gain_sd) if gain_sd else None
     offsets = np.linspace(-4, 4, 25)

@@ -25,7 +25,7 @@ class Shared:
 def expand(
     paths: Paths, rows: np.ndarray, course: np.ndarray, shared: Shared, free_decay: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each target's gradient, information matrix and Σ_events (x/λ)³ at `rows`, which hold (baseline, edges) by target.
+    """Each target's gradient, information matrix and Σ_events (x/λ)³, at `rows` of (baseline, edges).
 
     The parameters are the row, the gain's variance, log β, and the log of the course at each knot with the
     course's mean held at 1. With x = ∂λ/∂parameters, the gradient is Σ_events x/λ - ∫ x dt and the

@@ -1,0 +1,122 @@
+"""The recommended estimators: their derivatives, and quick versions of benchmarks/accuracy.py."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
+
+import hawkesviz as hz
+from benchmarks import accuracy, networks
+from hawkesviz import work
+from hawkesviz.estimators.pooled.expansion import Shared, expand
+
+
+def test_the_expansion_matches_finite_differences():
+    background = hz.Background([0, 1, 3], [[1, 3, 1], [2, 1, 1]])
+    model = hz.HawkesModel([1, 2], [[0.2, 0.3], [0.1, 0.1]], 2, background)
+    paths = model.simulate(20, np.linspace(2, 4, 20))
+
+    def likelihood(step):
+        rows, (variance, faster), course = step[:, :3], step[0, 3:5], step[:, 5:]
+        moved = hz.Background(background.knots, background.course * np.exp(course), np.sqrt(variance))
+        other = hz.HawkesModel(
+            model.baseline + rows[:, 0], model.adjacency + rows[:, 1:], 2 * np.exp(faster), moved
+        )
+        return other.log_likelihood(paths).sum()
+
+    rows = np.c_[model.baseline, model.adjacency]
+    gradient, information, _ = expand(paths, rows, background.course, Shared(background.knots, 0, 2), True)
+    step = np.random.default_rng(0).uniform(0, 1, gradient.shape)
+    step[1, 3:5] = step[0, 3:5]
+    slope = (likelihood(1e-7 * step) - likelihood(0 * step)) / 1e-7
+    assert (gradient * step).sum() == pytest.approx(slope, rel=1e-3)
+    step[:, 3:] = 0
+    bend = (likelihood(1e-4 * step) + likelihood(-1e-4 * step) - 2 * likelihood(0 * step)) / 1e-8
+    assert np.einsum("ji,jik,jk", step, information, step) == pytest.approx(-bend, rel=1e-3)
+
+
+def totals(cells, **options):
+    runs = work.parallel(
+        lambda cell: accuracy.run(*cell[1], seed=cell[0], n_test=2000, **options), enumerate(cells)
+    )
+    return pd.DataFrame(runs).sum()
+
+
+def test_it_halves_the_papers_excess_error():
+    total = totals([(hz.scenario(number, size), 600) for number in (1, 2) for size in (10, 25)] * 2)
+    assert total.ours < 0.5 * min(total.PI, total.ERMLR)
+    assert total["our Hamming"] < 0.25 * total["Lasso Hamming"]
+    assert total["our l2"] < 0.6 * total["Lasso l2"]
+
+
+def test_other_networks_calibration_and_the_cost_of_estimating_the_decay():
+    truths = [networks.mixture(family, 100) for family in networks.FAMILIES]
+    total = totals([(truth, 120 * len(truth.models)) for truth in truths], estimate_decay=True)
+    assert total.ours < 0.65 * min(total.PI, total.ERMLR)
+    assert total["ours, auto"] - total.ours < 0.005 * len(truths)
+    assert total.likely > 50
+    assert abs(total.real - total.promised) < 0.07 * total.likely
+    assert 0.85 < total.covered / total.edges < 0.95
+
+
+@pytest.mark.parametrize("case", networks.CONFOUNDERS)
+@pytest.mark.parametrize("n_edges", [0, 15])
+def test_the_background_is_not_taken_for_edges(case, n_edges):
+    model = networks.confounded(case, n_edges, seed=50)
+    fitted, true = hz.HawkesNetwork().fit(model.simulate(400, 5, seed=50)), model.adjacency > 0
+    assert fitted.support_[~true].mean() <= 0.02
+    assert fitted.support_[true].sum() >= 0.9 * n_edges
+    assert fitted.model_.background.gain_sd == pytest.approx(model.background.gain_sd, abs=0.08)
+
+
+def test_the_fitted_background_is_the_true_one_and_can_be_simulated():
+    model = networks.confounded("both", 15, seed=1)
+    paths = model.simulate(400, 5)
+    fitted, times = hz.HawkesNetwork().fit(paths).model_, np.linspace(0, 5, 11)
+    assert_allclose(fitted.background_rates(times).mean(axis=0), model.background_rates(times)[0], rtol=0.15)
+    assert fitted.simulate(4000, 5).n_events / 10 == pytest.approx(paths.n_events, rel=0.04)
+
+
+def test_nothing_is_added_where_the_plain_model_is_right():
+    fitted = hz.HawkesClassifier().fit(hz.scenario(1, 10).simulate(300, 5))
+    assert [model.background for model in fitted.model_.models] == [None] * 3
+    assert fitted.blend_.summaries is None
+    lower, upper = np.moveaxis(fitted.adjacency_interval_, -1, 0)
+    assert ((lower <= fitted.adjacency_) & (fitted.adjacency_ <= upper)).all()
+    assert np.array_equal(fitted.support_, fitted.edge_probability_ > 0.5)
+
+
+def test_counts_rescue_data_that_no_hawkes_model_describes():
+    def rhythms(seed):
+        """Evenly spaced events. In class 0 both components are quick or both slow; in class 1, one of each."""
+        random = np.random.default_rng(seed)
+        quick = random.integers(0, 2, (200, 2))
+        lists = [[np.arange(random.random(), 10, 1 / (1 + 2 * own)) for own in pair] for pair in quick]
+        return hz.Paths.from_lists(lists, 10, quick.sum(axis=1) % 2)
+
+    assert hz.HawkesClassifier().fit(rhythms(0)).score(rhythms(1)) > 0.97
+
+
+def test_it_beats_counts_on_passes(shared_data):
+    paths = hz.read_events(
+        shared_data / "events/pass_zones.csv", trials=shared_data / "events/pass_zones.trials.csv"
+    )
+    ours, counts = (
+        1
+        - cross_val_score(method, data, paths.labels, groups=paths.groups, cv=StratifiedGroupKFold(5)).mean()
+        for method, data in (
+            (hz.HawkesClassifier(), paths),
+            (RandomForestClassifier(random_state=0), paths.counts()),
+        )
+    )
+    assert ours < 0.85 * counts
+
+
+def test_too_many_components_are_refused_at_once():
+    paths = replace(hz.Paths.from_lists([[[1]]], 2), components=[str(name) for name in range(600)])
+    with pytest.raises(ValueError, match="limit is 519 components"):
+        hz.HawkesNetwork().fit(paths)
