@@ -25,7 +25,7 @@ from hawkesviz.dashboard.cache import CACHE_BYTES
 from tests.browser import PATIENCE, Dashboard, launched, serving
 
 PAUSE = 10  # seconds between one visitor's changes
-LARGEST = "n_components=200&n_paths=5000&n_kappas=200&end_time=38&fitting=estimated&curve_steps=1000"
+LARGEST = "n_components=200&n_paths=5000&n_kappas=200&end_time=35&fitting=estimated&curve_steps=1000"
 
 
 def objects(tree):

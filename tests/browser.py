@@ -6,11 +6,12 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -71,6 +72,9 @@ def serving(*arguments, **options):
             time.sleep(0.05)
         yield process, f"http://localhost:{port}"
     finally:
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children(recursive=True):  # such as a notebook's kernel
+                child.kill()
         process.kill()
         process.wait()
 
@@ -86,9 +90,11 @@ def launched():
 class Dashboard:
     """A visitor. `page` is Playwright's, and `problems` are console errors and outside requests."""
 
-    def __init__(self, browser, url, width=1366, height=768):
+    def __init__(self, browser, url, width=1366, height=768, scale=1):
         self.url, self.problems = url, []
-        self.page = page = browser.new_page(viewport={"width": width, "height": height})
+        self.page = page = browser.new_page(
+            viewport={"width": width, "height": height}, device_scale_factor=scale
+        )
         page.set_default_timeout(PATIENCE * 1000)
         page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
         page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))

@@ -22,11 +22,12 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
         visitor = Dashboard(chromium, url)
         page = visitor.page
         page.goto(f"{url}/?n_components=200&n_paths=5000&end_time=20&fitting=estimated&curve_steps=1000")
-        for password in "wrong", "open sesame":
-            assert page.get_by_text("not the password").count() == (password != "wrong")
-            page.get_by_label("password").fill(password)
-            page.get_by_role("button", name="Enter").click()
-            page.wait_for_load_state()
+        page.get_by_label("password").fill("wrong")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**error=*next=*")
+        assert page.get_by_text("not the password").is_visible()
+        page.get_by_label("password").fill("open sesame")
+        page.keyboard.press("Enter")
         page.locator(".status[data-state=busy]").wait_for()
         assert page.get_by_label("Components M, typed").input_value() == "200" and not visitor.problems
         page.close()

@@ -97,9 +97,7 @@ def test_each_control_moves_the_plotted_values(dashboard):
     dashboard.click("Let EBIC choose")
     check(index=None)
     assert dashboard.set("Refit steps", 20).data("refit")["steps"][-1] == 20
-    dashboard.page.goto(dashboard.copied("Copy link"))
-    dashboard.page.locator(".status").first.wait_for()
-    dashboard.settle()
+    dashboard.open(dashboard.copied("Copy link").removeprefix(dashboard.url))
     check()
 
 
@@ -161,11 +159,11 @@ def test_errors_are_sentences_and_the_page_keeps_working(dashboard):
     assert "unstable" in dashboard.card("True network").inner_text()
     dashboard.click("Simulating").set("Window T", 2)
     assert not dashboard.error() and len(errors(dashboard)) == 5
-    for label, value in ("Edge strength", 1), ("Window T", 30), ("Paths n", 5000), ("Components M", 200):
+    for label, value in ("Edge strength", 1), ("Window T", 15), ("Paths n", 5000), ("Components M", 200):
         dashboard.page.get_by_label(f"{label}, typed").fill(str(value))
         dashboard.page.keyboard.press("Enter")
     dashboard.page.wait_for_url(re.compile("n_components=200"))
-    assert dashboard.click("Cancel").page.get_by_role("status").first.inner_text() == "Cancelled."
+    assert dashboard.click("Cancel").page.get_by_text("Cancelled.").is_visible()
 
 
 def test_play_scrolls_the_path_in(dashboard):

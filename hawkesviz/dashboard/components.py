@@ -23,6 +23,7 @@ class Status(JSComponent):
     busy = param.Boolean()
     failed = param.Boolean()
     fraction = param.Number()
+    shown = param.Boolean(doc="Set by the browser, once it has drawn this line.")
 
     _esm = asset("status.js")
     _stylesheets: ClassVar = [asset("status.css")]

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -50,14 +51,15 @@ class Runner:
         self._stale: set[Any] = set()
         self._updates: deque[tuple[threading.Event, Callable[[], None]]] = deque()
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
-        self._loop = None
-        with suppress(RuntimeError):  # A plain script has no event loop.
-            self._loop = asyncio.get_running_loop()
-        self._ready = not self._document or pn.state.loaded
-        if self._document:
+        self._loop = None if self._document else _notebook_loop()
+        # Panel drops what is drawn between a page's arrival and its first paint, so results wait for that.
+        self._ready = pn.state.loaded if self._document else not self._loop
+        if self._loop:
+            self.status.param.watch(lambda _: self._begin(), "shown")
+        elif self._document:
             self._document.on_session_destroyed(lambda _: self._cancelled.set())
-        if not self._ready:  # Panel drops what is drawn between a page's arrival and its first paint.
-            pn.state.onload(self._begin)
+            if not self._ready:
+                pn.state.onload(self._begin)
 
     @property
     def busy(self) -> bool:
@@ -165,6 +167,11 @@ class Runner:
 
     def _report(self, text: str, busy: bool = False, failed: bool = False, fraction: float = 0.0) -> None:
         self.status.param.update(text=text, busy=busy, failed=failed, fraction=float(fraction))
+
+
+def _notebook_loop() -> asyncio.AbstractEventLoop | None:
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    return asyncio.get_running_loop() if hasattr(shell, "kernel") else None
 
 
 def sentence(error: Exception) -> str:

@@ -24,7 +24,6 @@ CLASSES = ("#8a6fdf", "#44aa99", "#cc6677", "#999933", "#aa4499", "#6699cc", "#a
 DASHES = ("solid", "dashed", "dotted", "dashdot")  # so that lines differ by more than colour
 INK = "#78818d"  # words and thin marks inside a figure, dark enough for white and light enough for black
 EMPTY = "#88888814"  # a cell with no edge
-LETTERS = ":host { font-size: clamp(14px, 1.02vw, 20px); }"  # A figure's words grow with the window.
 
 
 def _ramp(colour: str, low: float, count: int) -> list[str]:
@@ -44,7 +43,6 @@ def plain(text: Any) -> str:
 def style(plot: Plot) -> Plot:
     plot.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_color=None)
     plot.toolbar.logo = None
-    plot.stylesheets = [LETTERS]
     for axis in plot.axis:
         axis.update(axis_label_text_font_style="normal", minor_tick_line_color=None)
         axis.update(major_tick_in=0, major_tick_out=2, minor_tick_out=0, major_label_standoff=3)

@@ -23,7 +23,7 @@ from hawkesviz.dashboard.tab import Tab
 
 CROWD = 3 * work.CORES  # With more visitors than this, the recommended classifier waits to be asked for.
 NETWORKS = ("true", "recovered", "edges")
-STARTING = "Starting up. The very first start also compiles the core, which takes some seconds"
+STARTING = "Starting (the very first start compiles for some seconds)"
 
 Drawing = Callable[[], None]
 

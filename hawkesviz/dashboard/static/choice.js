@@ -1,5 +1,5 @@
 export function render({model, el}) {
-  el.innerHTML = `<div class="slider" role="radiogroup"><label></label><div class="options"></div>
+  el.innerHTML = `<div class="field" role="radiogroup"><label></label><div class="options"></div>
     <p class="tip"></p></div>`
   const [group, label, options, tip] = el.querySelectorAll("*")
   group.ariaLabel = label.textContent = model.label

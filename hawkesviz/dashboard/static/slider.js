@@ -1,7 +1,7 @@
 const POSITIONS = 60 // of a logarithmic slider
 
 export function render({model, el}) {
-  el.innerHTML = `<div class="slider"><label for="range"></label><input type="number" step="any">
+  el.innerHTML = `<div class="field"><label for="range"></label><input type="number" step="any">
     <input id="range" type="range"><p class="tip"></p></div>`
   const [, label, box, range, tip] = el.querySelectorAll("*")
   const span = () => Math.log(model.end / model.start)

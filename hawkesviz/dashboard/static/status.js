@@ -11,4 +11,5 @@ export function render({model, el}) {
   }
   model.on(["text", "busy", "failed", "fraction"], update)
   update()
+  setTimeout(() => { model.shown = true })
 }

@@ -51,6 +51,7 @@ function saveFigures(view) {
 
 export function render({model, el, view}) {
   el.innerHTML = HTML
+  view.root.el.dataset.lmSuppressShortcuts = "true" // Else JupyterLab takes digits and Enter as its commands.
   const part = (selector) => el.querySelector(selector)
   const tell = (words, text = "") => {
     part("dialog p").textContent = words
