@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import holoviews as hv
 import numpy as np
@@ -61,7 +62,7 @@ def test_a_study_fills_in_and_can_be_cancelled_and_continued(dashboard):
 
 
 def test_the_study_waits_while_a_live_view_computes(monkeypatch):
-    settings = StudySettings(n_components=[5], n_paths=[50], methods=["PI"], repeats=2, seed=4321)
+    settings = StudySettings(n_components=[5], n_paths=[100], methods=["PI"], repeats=2, seed=4321)
     measured, measure = [], runs._Trial._measure
     entered, live = threading.Event(), threading.Event()
 
@@ -72,7 +73,8 @@ def test_the_study_waits_while_a_live_view_computes(monkeypatch):
         return measured[-1]
 
     monkeypatch.setattr(runs._Trial, "_measure", held)
-    tab = StudyTab(settings)
+    with ThreadPoolExecutor(1) as plain:  # Playwright leaves an idle event loop on the main thread.
+        tab = plain.submit(StudyTab, settings).result()
     assert entered.wait(PATIENCE)
     with QUEUE.turn(Urgency.FIRST, threading.Event()):
         live.set()

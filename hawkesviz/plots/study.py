@@ -12,6 +12,7 @@ import pandas as pd
 from bokeh import models
 from bokeh.core.properties import field
 
+from hawkesviz.evaluation.study.plan import N_CLASSES
 from hawkesviz.evaluation.study.summary import paper_figures, summarize_study, theorem_rate
 from hawkesviz.plots import theme
 from hawkesviz.plots.elements import framed, styled
@@ -27,7 +28,6 @@ MARKS = {
     "Lasso": ("star", "★"),
 }
 LEARNERS = ("PI", "ERMLR", "Recommended", "Lasso")  # the methods that never see the truth
-N_CLASSES = 3
 SHARES = [theme.EMPTY, *(f"{theme.ACCENT}{round(255 * (step / 63) ** 1.5):02x}" for step in range(12, 64))]
 GAP = 0.12  # between matrices, as a share of their side
 

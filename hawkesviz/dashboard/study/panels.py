@@ -18,7 +18,6 @@ from hawkesviz.plots import theme
 from hawkesviz.plots.elements import to_bokeh
 from hawkesviz.plots.study import COLOURS, MARKS, StudyPlots, supports
 
-HEIGHT = 240
 BANDS = "Lines are means over the repeats, and bands one standard deviation."
 TITLES = {
     "error": ("Error against n", f"The share of test paths classified wrongly. None can beat Bayes. {BANDS}"),
@@ -40,6 +39,7 @@ TITLES = {
         "false ones fall elsewhere in each repeat, and stay faint.",
     ),
 }
+HEIGHTS = dict.fromkeys(TITLES, 240) | {"supports": 259}  # Its key takes one line, and the others' two.
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _supports(study: Study, outcomes: list[Outcome], shown: tuple[int, int]) -> 
 
 def _render(plot: Any, name: str) -> Any:
     figure = to_bokeh(plot, name)
-    figure.height = HEIGHT
+    figure.height = HEIGHTS[name]
     return figure
 
 
@@ -109,7 +109,9 @@ def _key(plot: Any) -> list[tuple]:
 class Panels:
     def __init__(self) -> None:
         self.cards = {
-            name: Card(pn.pane.Bokeh(height=HEIGHT, sizing_mode="stretch_width", margin=0), title, tip=tip)
+            name: Card(
+                pn.pane.Bokeh(height=HEIGHTS[name], sizing_mode="stretch_width", margin=0), title, tip=tip
+            )
             for name, (title, tip) in TITLES.items()
         }
         error, excess, seconds, hamming, l2, support = self.cards.values()

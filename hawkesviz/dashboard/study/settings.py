@@ -46,7 +46,7 @@ class StudySettings(param.Parameterized):
     n_components = param.ListSelector([10, 25], objects=SIZES, label="Components M", doc="Sizes of network.")
     n_paths = param.ListSelector(
         [100, 300, 1500],
-        objects=[50, 100, 300, 500, 600, 1000, 1500, 3000, 5000],
+        objects=[100, 200, 300, 500, 600, 1000, 1500, 3000, 5000],
         label="Training paths n",
         doc="Of all three classes together; for Lasso, of one class.",
     )

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from hawkesviz import checks
+from hawkesviz.estimators.pooled.posterior import MAX_NUMBERS
 from hawkesviz.evaluation.study import published
 from hawkesviz.model.scenarios import scenario
 from hawkesviz.model.simulation import check_size
@@ -13,6 +14,7 @@ from hawkesviz.model.simulation import check_size
 PAPER_METHODS = (*published.CLASSIFIERS, "Lasso")
 METHODS = (*published.CLASSIFIERS, "Recommended", "Lasso")
 MAX_RUNS = 200_000
+N_CLASSES = 3
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,10 @@ class Study:
         ]
 
     def check_size(self, limit: int = checks.MAX_SIMULATED_EVENTS) -> None:
-        """Refuse the study if one run's training and test paths are expected to pass `limit` events."""
+        """Refuse a run that is too large for a method, or whose paths are expected to pass `limit` events."""
+        largest = int((MAX_NUMBERS / N_CLASSES) ** (1 / 3))
+        if "Recommended" in self.methods and self.n_components[-1] > largest:
+            raise ValueError(f"The limit for Recommended is {largest} components. Leave it out of `methods`.")
         most = max(n if names == ("Lasso",) else n + self.n_test for n, names in self._samples())
         for number, size in product(self.scenarios, self.n_components):
             truth = scenario(number, size, self.decay)
