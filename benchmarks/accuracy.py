@@ -4,14 +4,15 @@ python -m benchmarks.accuracy [paper] [other] [confounded] [real]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 import hawkesviz as hz
 from benchmarks import networks
@@ -115,18 +116,16 @@ def confounded(repeats=5):
                 report(f"{name}: true edges reported", ours[true].mean(), 0.9)
 
 
-def real_errors(paths, seed, trees=300):
-    folds = list(
-        StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(
-            paths.counts(), paths.labels, paths.groups
-        )
-    )
-    logistic = LogisticRegressionCV(
+def real_errors(paths, seed):
+    counts, splitter = paths.counts(), StratifiedGroupKFold(5, shuffle=True, random_state=seed)
+    folds = list(splitter.split(counts, paths.labels, paths.groups))
+    tuned = LogisticRegressionCV(
         scoring="neg_log_loss", max_iter=1000, l1_ratios=(0,), use_legacy_attributes=False
     )
     methods = {
-        "logistic": (make_pipeline(FunctionTransformer(np.sqrt), StandardScaler(), logistic), paths.counts()),
-        "forest": (RandomForestClassifier(trees, random_state=seed), paths.counts()),
+        "logistic": (make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)), counts),
+        "forest": (RandomForestClassifier(300, random_state=seed), counts),
+        "tuned logistic on roots": (make_pipeline(StandardScaler(), tuned), np.sqrt(counts)),
         "ours": (hz.HawkesClassifier(), paths),
     }
     return {
@@ -139,20 +138,16 @@ def real():
     folder = data_folder() / "events"
     for name, ratio in {"football": 0.85, "pass_zones": 0.85, "spikes": 0.95, "drums": None}.items():
         paths = hz.read_events(folder / f"{name}.csv", trials=folder / f"{name}.trials.csv")
-        errors = pd.DataFrame([real_errors(paths, seed) for seed in range(3)]).mean()
+        errors = pd.DataFrame(work.parallel(partial(real_errors, paths), range(3))).mean()
         print(name, errors.round(3).to_dict())
-        if ratio:
-            report(
-                "    ours over the better baseline",
-                errors.ours / min(errors.logistic, errors.forest),
-                high=ratio,
-            )
-        else:
-            report(
-                "    ours less the better baseline",
-                errors.ours - min(errors.logistic, errors.forest),
-                high=0.02,
-            )
+        for rivals, best in (
+            ("logistic and forest", errors.iloc[:2].min()),
+            ("all three", errors.iloc[:3].min()),
+        ):
+            if ratio:
+                report(f"    ours over the best of {rivals}", errors.ours / best, high=ratio)
+            else:
+                report(f"    ours less the best of {rivals}", errors.ours - best, high=0.02)
 
 
 if __name__ == "__main__":

@@ -16,29 +16,28 @@ PAPER = {
 }
 
 
-def figures(number, size, n_test, repeats):
+def figures(number, size, repeats):
     """Each figure with the bounds that the paper's value puts on it."""
     sparsity, norm, radius, events, bayes, plug_in, ermlr = PAPER[number, size]
     truth = hz.scenario(number, size)
-    first, test = truth.models[0], truth.simulate(n_test, 5, seed=1000)
-
-    def error(classifier):
-        return 1 - np.mean(
-            [classifier.fit(truth.simulate(300, 5, seed)).score(test) for seed in range(repeats)]
-        )
-
+    first, errors = truth.models[0], []
+    for seed in range(repeats):
+        train, test = truth.simulate(300, 5, [seed, 0]), truth.simulate(3000, 5, [seed, 1])
+        classifiers = hz.BayesClassifier(truth), hz.PlugInClassifier(3.0), hz.ERMLRClassifier(3.0)
+        errors.append([1 - classifier.fit(train).score(test) for classifier in classifiers])
+    errors = np.mean(errors, axis=0)
     return {
         "sparsity": ((first.adjacency == 0).mean(), sparsity - 0.01, sparsity + 0.01),
         "Frobenius norm": (np.linalg.norm(first.adjacency), 0.95 * norm, 1.05 * norm),
         "spectral radius": (first.spectral_radius, radius - 0.07, radius + 0.07),
         "events a path": (first.expected_counts(5).sum(), 0.95 * events, 1.05 * events),
-        "Bayes error": (1 - hz.BayesClassifier(truth).score(test), bayes - 0.015, bayes + 0.015),
-        "PI error": (error(hz.PlugInClassifier(3.0)), 0, plug_in + 0.015),
-        "ERMLR error": (error(hz.ERMLRClassifier(3.0)), 0, ermlr + 0.015),
+        "Bayes error": (errors[0], bayes - 0.015, bayes + 0.015),
+        "PI error": (errors[1], 0, plug_in + 0.015),
+        "ERMLR error": (errors[2], 0, ermlr + 0.015),
     }
 
 
 if __name__ == "__main__":
     for number, size in PAPER:
-        for name, figure in figures(number, size, n_test=12_000, repeats=30).items():
+        for name, figure in figures(number, size, repeats=30).items():
             report(f"Scenario {number}, M = {size}, {name}", *figure)

@@ -92,7 +92,7 @@ def test_nothing_is_added_where_the_plain_model_is_right():
 
 def test_counts_rescue_data_that_no_hawkes_model_describes():
     def rhythms(seed):
-        """Evenly spaced events. In class 0 both components are quick or both slow; in class 1, one of each."""
+        """Evenly spaced events. Class 0 has both components quick or both slow; class 1, one of each."""
         random = np.random.default_rng(seed)
         quick = random.integers(0, 2, (200, 2))
         lists = [[np.arange(random.random(), 10, 1 / (1 + 2 * own)) for own in pair] for pair in quick]

@@ -137,8 +137,12 @@ class ERMLRClassifier(PlugInClassifier):
         models = [lasso.model_ for lasso in work.parallel(start, range(len(sizes)))]
         parameters = Parameters(HawkesMixture(models, sizes), _mean_rate(paths))
         training, validation = (Risk(parameters, paths[part], codes[part]) for part in (~held, held))
-        risks = [validation(values).value for values, _ in islice(descend(training), MAX_AUTO_STEPS + 1)]
-        return int(np.round(risks, 9).argmin())
+        risks = np.array(
+            [validation(values).by_path for values, _ in islice(descend(training), MAX_AUTO_STEPS + 1)]
+        )
+        # A fall in risk counts only beyond its standard error, or the luckiest step would win.
+        changes = risks - risks[0]
+        return int((changes.mean(axis=1) + changes.std(axis=1) / np.sqrt(held.sum())).round(9).argmin())
 
 
 class OESClassifier(PlugInClassifier):

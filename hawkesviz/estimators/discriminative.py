@@ -62,10 +62,10 @@ class Summaries:
 
         def add(target: int) -> None:
             columns = np.flatnonzero(targets == target)
-            for events, block in design.blocks(target):
+            for events, block in design.blocks(target, sources[columns]):
                 rows, first = np.unique(owners[events], return_index=True)
-                ratios = block[:, sources[columns]] / intensities[events, None]
-                scores[np.ix_(rows, columns)] += np.add.reduceat(ratios, first)
+                ratios = block / intensities[events]
+                scores[np.ix_(rows, columns)] += np.add.reduceat(ratios, first, axis=1).T
 
         work.parallel(add, np.unique(targets))
         return scores

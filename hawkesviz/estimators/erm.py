@@ -52,11 +52,9 @@ class Risk:
         def prepare(target: int) -> tuple:
             own = slice(bounds[target], bounds[target + 1])
             used, columns = np.unique(parameters.sources[own], return_inverse=True)
-            features = np.ones((len(used), design.totals[target]))
-            blocks = [block.take(used[1:] - 1, axis=1).T for _, block in design.blocks(target)]
-            if blocks:
-                np.concatenate(blocks, axis=1, out=features[1:])
-                features[1:] /= parameters.rate
+            features = design.at(design.events(target), np.maximum(used - 1, 0))
+            features /= parameters.rate
+            features[0] = 1  # the baseline's
             return own, (features, owners[design.events(target)], parameters.classes[own], columns)
 
         self.rows = work.parallel(prepare, range(design.size))
@@ -81,7 +79,8 @@ class Evaluation:
     def __init__(self, risk: Risk, probabilities: np.ndarray, inverses: list[np.ndarray]) -> None:
         self.risk, self.probabilities, self.inverses = risk, probabilities, inverses
         self.residuals = probabilities - risk.onehot
-        self.value = 4 * float((self.residuals**2).sum()) / len(probabilities)
+        self.by_path = 4 * (self.residuals**2).sum(axis=1)
+        self.value = float(self.by_path.mean())
 
     @property
     def error(self) -> float:

@@ -87,9 +87,9 @@ class HawkesLasso(Network):
         def fit_row(target: int) -> np.ndarray:
             baselines, rows = contrast.solve(target, self.kappas_)
             self.baseline_path_[:, target], self.adjacency_path_[:, target] = baselines, rows
-            logs = np.zeros(count)
-            for _, block in design.blocks(target):
-                _add_log_intensities(logs, block @ rows.T, baselines)
+            logs, used = np.zeros(count), np.flatnonzero(rows.any(axis=0))
+            for _, block in design.blocks(target, used):
+                _add_log_intensities(logs, block, used, rows, baselines, contrast.rates[target])
             return logs
 
         logs = np.sum(work.parallel(fit_row, range(size), "Fitting the Lasso"), axis=0)
@@ -110,18 +110,30 @@ class HawkesLasso(Network):
         self._adopt(HawkesModel(baseline, adjacency, decay, components=components))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _add_log_intensities(logs: np.ndarray, triggered: np.ndarray, baselines: np.ndarray) -> None:
-    """Add each column's Σ log(baseline + triggered), by one logarithm for many factors."""
-    products, inverses = np.ones(len(logs)), 1 / baselines
-    for row in range(len(triggered)):
-        large = False
-        for column in range(len(logs)):
-            products[column] *= 1 + triggered[row, column] * inverses[column]
-            large |= products[column] > 1e250
-        if large or row == len(triggered) - 1:
-            for column in range(len(logs)):
-                logs[column] += np.log(products[column])
-                products[column] = 1.0
-    for column in range(len(logs)):
-        logs[column] += len(triggered) * np.log(baselines[column])
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _add_log_intensities(
+    logs: np.ndarray,
+    block: np.ndarray,
+    used: np.ndarray,
+    rows: np.ndarray,
+    baselines: np.ndarray,
+    rate: float,
+) -> None:
+    """Add Σ log λ over a block's events for each κ. Most weights are 0, and many λ share one logarithm."""
+    ratios = np.empty(256)  # of λ to the mean rate, so that their product stays in range
+    for start in range(0, block.shape[1], len(ratios)):
+        length = min(len(ratios), block.shape[1] - start)
+        for index in range(len(logs)):
+            for event in range(length):
+                ratios[event] = baselines[index] / rate
+            for chosen in range(len(used)):
+                weight = rows[index, used[chosen]]
+                if weight > 0:
+                    weight, values = weight / rate, block[chosen, start : start + length]
+                    for event in range(length):
+                        ratios[event] += weight * values[event]
+            product = 1.0
+            for event in range(length):
+                product *= ratios[event]
+            logs[index] += np.log(product) if 1e-250 < product < 1e250 else np.log(ratios[:length]).sum()
+    logs += block.shape[1] * np.log(rate)

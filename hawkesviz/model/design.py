@@ -40,15 +40,19 @@ class Design:
         """The indices of the target's events."""
         return self._order[self._starts[target] : self._starts[target + 1]]
 
-    def at(self, events: np.ndarray) -> np.ndarray:
-        """H at events given in increasing order: events by sources."""
-        return _excitation(events, *self._walk, np.empty((len(events), self.size)))
+    def at(self, events: np.ndarray, sources: np.ndarray | None = None) -> np.ndarray:
+        """H at events given in increasing order: events by all sources, or the chosen `sources` by events."""
+        if sources is None:
+            return _excitation(events, *self._walk, self.size, None, np.empty((len(events), self.size)))
+        return _excitation(events, *self._walk, self.size, sources, np.empty((len(sources), len(events))))
 
-    def blocks(self, target: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The target's events, a block at a time, each with H at them."""
-        events, length = self.events(target), max(BLOCK // self.size, 256)
+    def blocks(
+        self, target: int, sources: np.ndarray | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The target's events, a block at a time, each with H `at` them."""
+        events, length = self.events(target), max(BLOCK // self.size, 250)
         for start in range(0, len(events), length):
-            yield events[start : start + length], self.at(events[start : start + length])
+            yield events[start : start + length], self.at(events[start : start + length], sources)
 
     def triggered(self, adjacencies: np.ndarray) -> np.ndarray:
         """Σ_l A[j, l] H_l at each event, j being its component: matrices by events."""
@@ -89,7 +93,7 @@ def _prepare(
     codes = marks.astype(np.int16)  # the component, with its bits flipped where the origin moves
     growth = np.empty(len(times))  # exp(β (t - origin))
     carry = np.ones(len(times))  # what the sums are multiplied by where the origin moves
-    first_tied = np.empty(len(times), np.int64)
+    first_tied = np.empty(len(times), np.int32)
     scale = np.empty(len(times))  # turns the sums over the events before `first_tied` into H
     tails, integrals = np.zeros((len(ends), size)), np.zeros((len(ends), size))
     for path in range(len(ends)):
@@ -108,9 +112,9 @@ def _prepare(
             integrals[path, marks[event]] += weights[event]
         fade = np.exp(-decay * (ends[path] - origin))
         for source in range(size):
-            integrals[path, source] -= tails[path, source] * fade
+            integrals[path, source] = max(integrals[path, source] - tails[path, source] * fade, 0.0)
             tails[path, source] *= fade * decay
-    return codes, growth, carry, first_tied, scale, tails, np.maximum(integrals, 0.0)
+    return codes, growth, carry, first_tied, scale, tails, integrals
 
 
 @njit(cache=True, nogil=True)
@@ -119,7 +123,7 @@ def _by_target(marks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     for mark in marks:
         starts[mark + 1] += 1
     starts = starts.cumsum()
-    order, cursor = np.empty(len(marks), np.int64), starts.copy()
+    order, cursor = np.empty(len(marks), np.int32), starts.copy()
     for event, mark in enumerate(marks):
         order[cursor[mark]] = event
         cursor[mark] += 1
@@ -134,9 +138,10 @@ def _excitation(
     carry: np.ndarray,
     first_tied: np.ndarray,
     scale: np.ndarray,
+    size: int,
+    sources: np.ndarray | None,
     out: np.ndarray,
 ) -> np.ndarray:
-    size = out.shape[1]
     sums = np.zeros(size)
     start = first_tied[events[0]] if len(events) else 0
     memory = 1.0
@@ -155,8 +160,12 @@ def _excitation(
                     sums[source] = kept if kept > 1e-60 else 0.0  # subnormal numbers are slow
             sums[np.uint16(code)] += growth[past]
         start, factor = stop, scale[events[row]]
-        for source in range(size):
-            out[row, source] = sums[source] * factor
+        if sources is None:
+            for source in range(size):
+                out[row, source] = sums[source] * factor
+        else:
+            for chosen in range(len(sources)):
+                out[chosen, row] = sums[np.uint64(sources[chosen])] * factor
     return out
 
 
