@@ -1,10 +1,10 @@
-"""Prose, tables and menus that show users' words as plain text."""
+"""The parts of a page of answers. Users' words stay plain text in each."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
+from panel.custom import Children, JSComponent
 
 from hawkesviz.dashboard.components import asset
 from hawkesviz.plots import table
@@ -69,3 +69,18 @@ class Menu(JSComponent):
         self.param.update(
             titles=list(options), title=next(title for title in options if options[title] == value)
         )
+
+
+class Frame(JSComponent):
+    """One part of a long page. Bokeh lays out a change within it alone; in a Column, the whole page again."""
+
+    header = Children()
+    extras = Children()
+    cards = Children()
+    shown = param.Boolean()
+
+    _esm = asset("frame.js")
+    _stylesheets: ClassVar = [asset("frame.css")]
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=0, **params)

@@ -54,7 +54,7 @@ def data(paths: Paths, index: int = 0) -> Chapter:
     title = f"Path {path.ids[0]}" + ("" if path.labels is None else f", of class {path.labels[0]}")
     return Chapter(
         "What was read?",
-        "A path is one recording, a component one kind of event, and a class one label of paths.",
+        "A path is one recording, and a component one kind of event. Paths with one label are a class.",
         [facts, Exhibit(title, to_bokeh(diagnostics.raster(path), "raster"), shown)],
         summary.notes,
     )
@@ -131,7 +131,7 @@ def edges(fitted: Any) -> Chapter:
         answer += "The paper's methods give no intervals or probabilities; the recommended one does."
     else:
         answer += (
-            "Lower and upper bound it with 90% certainty; probability is the chance that the edge exists."
+            "Probability is the chance that the edge exists; if so, lower and upper are its 90% interval."
         )
     exhibit = Exhibit(
         "All edges",
@@ -159,7 +159,9 @@ def difference(fitted: Any, first: str, second: str) -> Chapter:
     )
     if table["distinct"].notna().all():
         clear = table["distinct"].sum()
-        answer += f" Of {len(table):,} edges, {clear:,} differ clearly: their 90% intervals are apart."
+        answer += (
+            f" The difference is clear (the 90% intervals are apart) for {clear:,} of {len(table):,} edges."
+        )
     groups = network.communities([one.adjacency for one in found.values()])
     change = found[first].adjacency - found[second].adjacency
     cells = network.heatmap(change, found[first].components, groups, "difference", signed=True)
@@ -173,7 +175,7 @@ def difference(fitted: Any, first: str, second: str) -> Chapter:
             "Difference in weight.",
             key=[*cells.key(), *key],
         ),
-        Exhibit("Largest differences", note=row_count(table), table=table_data(table, visible=18)),
+        Exhibit("Largest differences", note=row_count(table), table=table_data(table, visible=20)),
     ]
     return Chapter(question, answer, exhibits)
 

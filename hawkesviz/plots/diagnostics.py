@@ -122,7 +122,7 @@ def confusion(counts: pd.DataFrame) -> Any:
     )
     written = table[(table["paths"] > 0) & (size <= 15)]
     written = written.assign(
-        text=written["paths"].astype(str), ink=np.where(written["share"] > 0.35, "white", theme.INK)
+        text=written["paths"].astype(str), ink=np.where(written["share"] > 0.4, "white", theme.INK)
     )
     numbers = styled(
         hv.Labels(written, ["x", "y"], ["text", "ink"]), **_words("13px") | {"text_color": "ink"}

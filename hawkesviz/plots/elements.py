@@ -31,9 +31,10 @@ def framed(element: Any, adjust: Callable[[Any], None] | None = None, **options:
 
 
 def to_bokeh(element: Any, name: str) -> Any:
-    # HoloViews would otherwise tie the plot, and so the user's data, to a document that never ends.
-    figure = BokehRenderer.instance().get_plot(element, doc=Document()).state
-    figure.name = name
+    # In its default mode HoloViews ties the plot, and so the user's data, to a document that never ends.
+    figure = BokehRenderer.instance(mode="server").get_plot(element, doc=Document()).state
+    # The page repaints every figure when its layout changes, which is slow for WebGL on a modest machine.
+    figure.update(name=name, output_backend="canvas")
     return figure
 
 

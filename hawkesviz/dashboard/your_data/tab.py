@@ -13,7 +13,7 @@ from hawkesviz.dashboard.runner import Stage
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.tab import Tab
 from hawkesviz.dashboard.upload import Upload, on_leaving
-from hawkesviz.dashboard.words import Words
+from hawkesviz.dashboard.words import Frame, Words
 from hawkesviz.dashboard.your_data.analysis import Analysis, Source
 from hawkesviz.dashboard.your_data.controls import FORMATS, Controls
 from hawkesviz.dashboard.your_data.section import Section
@@ -24,6 +24,12 @@ from hawkesviz.storage import SUFFIX
 from hawkesviz.tables import write_table
 
 OFFERED_PATHS = 200
+PINNED = {
+    "position": "sticky",
+    "top": "0",
+    "z-index": "30",
+    "background": "var(--mui-palette-background-paper)",
+}
 ASSUMPTION = "The model has the target's rate jump at each event of the source, and then fade."
 WELCOME = {
     "heading": "Find out who excites whom in your own events",
@@ -39,7 +45,7 @@ WELCOME = {
     "notes": [
         "Other column names are fine: you can choose the columns once the file is in.",
         "A trials table has a row for each path: path, and any of label, group, start and end.",
-        "No other visitor sees your files. They stay in the server's memory until you close this browser tab.",
+        "No other visitor sees your files. The server forgets them when you close this browser tab.",
     ],
 }
 
@@ -55,36 +61,28 @@ class DataTab(Tab):
         self.welcome = Words(**WELCOME, max_width=820)
         self.new_events = Upload(label="New events", hint=FORMATS)
         self.new_trials = Upload(label="New trials", hint="Optional: their paths' starts and ends")
-        uploads = pn.Row(
-            self.new_events, self.new_trials, sizing_mode="stretch_width", styles={"gap": "10px"}
-        )
         self.sections = {
-            "data": Section("Path"),
-            "networks": Section("Class", on_click=self._check_edge),
+            "data": Section("Path", urgency=Urgency.FIRST),
+            "networks": Section("Class", urgency=Urgency.FIRST, on_click=self._check_edge),
             "edges": Section(cards=1, on_click=self._check_edge),
             "difference": Section("First class", "Second class"),
             "background": Section("Background of", cards=1),
             "goodness": Section("Highlight", on_click=self._highlight),
             "validation": Section(),
-            "predictions": Section(cards=1, extra=uploads),
+            "predictions": Section(cards=1, inputs=[self.new_events, self.new_trials]),
         }
         self.check = EdgeCheck()
         self.check_words = Words(heading="Does an edge act as the model assumes?")
-        self.check_layout = pn.Column(
-            self.check_words,
-            self.check.layout,
-            sizing_mode="stretch_width",
-            margin=(0, 0, 14, 0),
-            visible=False,
-        )
+        self.check_layout = Frame(header=[self.check_words], extras=[self.check.layout])
         self.resume = pmui.Button(label="Go on", size="small", variant="outlined", margin=0, visible=False)
         self.resume.on_click(lambda _: self._run())
-        self.runner.status.param.watch(self._offer_resume, ["text", "busy", "failed"])
+        self.runner.status.param.watch(self._follow_status, ["text", "busy", "failed"])
         for upload in self.new_events, self.new_trials:
             upload.param.watch(self._predict, "value")
         data, networks, *rest = (section.layout for section in self.sections.values())
+        parts = self.welcome, data, networks, self.check_layout, *rest
         self.arrange(
-            self.inputs.widgets, [self.resume, self.welcome, data, networks, self.check_layout, *rest]
+            self.inputs.widgets, [self.resume, pn.Column(*parts, sizing_mode="stretch_width", margin=0)]
         )
         on_leaving(self._forget)
         self._update()
@@ -97,7 +95,7 @@ class DataTab(Tab):
             self.analysis = Analysis(source, self.settings.method) if wanted else None
             self.welcome.visible, self.predictions = not wanted, {}
             self.check.clear()
-            self.check_layout.visible = False
+            self.check_layout.shown = False
             self.sections["predictions"].clear()
             if not (old and wanted and old.source.events is source.events):
                 for section in self.sections.values():
@@ -124,9 +122,10 @@ class DataTab(Tab):
             stage("Cross-validating", analysis.validate, self._draw_validation, "validation", Urgency.EXTRA),
         )
 
-    def _offer_resume(self, *_: Any) -> None:
+    def _follow_status(self, *_: Any) -> None:
         status = self.runner.status
         self.resume.visible = bool(status.text) and not (status.busy or status.failed)
+        status.styles = PINNED if status.busy else {}
 
     def _draw_data(self, analysis: Analysis, headings: list[pd.DataFrame] | None) -> None:
         if headings is not None:
@@ -147,7 +146,7 @@ class DataTab(Tab):
         else:
             sections["difference"].clear()
             sections["validation"].clear()
-        self.check_words.text, self.check_layout.visible = ASSUMPTION, True
+        self.check_words.text, self.check_layout.shown = ASSUMPTION, True
         self._predict()
 
     def _draw_goodness(self, analysis: Analysis, _: None) -> None:
@@ -163,7 +162,7 @@ class DataTab(Tab):
 
     def _check_edge(self, name: str, source: str, target: str) -> None:
         analysis = self.analysis
-        if not (analysis and self.check_layout.visible):  # The click was on a dimmed picture of an old fit.
+        if not (analysis and self.check_layout.shown):  # The click was on a dimmed picture of an old fit.
             return
         label = None
         if analysis.classifies:

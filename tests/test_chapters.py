@@ -1,0 +1,84 @@
+"""The figures and sentences about a user's data, without a browser."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hawkesviz as hz
+from hawkesviz.evaluation.validation import Validation
+from hawkesviz.plots import chapters, diagnostics, network
+from hawkesviz.plots.report import report
+from hawkesviz.plots.table import MAX_ROWS, row_count, table_data
+
+# Only "c" excites "a", so that the order by community is a, c, b.
+MODEL = hz.HawkesModel(1, [[0, 0, 0.5], [0, 0, 0], [0, 0, 0]], decay=1 / 840, components=list("abc"))
+PATHS = replace(MODEL.simulate(5, 20), time_unit="s")
+
+
+def test_shuffled_blocks_are_put_together_again():
+    random = np.random.default_rng(0)
+    blocks = random.integers(0, 8, 200)
+    adjacency = random.random((200, 200)) < np.where(blocks[:, None] == blocks, 0.3, 0.002)
+    groups = network.communities([adjacency])
+    assert sorted(groups) == sorted(np.flatnonzero(blocks == block).tolist() for block in range(8))
+
+
+def test_heatmap_graph_and_sentence_agree_on_source_and_target():
+    chapter = chapters.networks(PATHS, MODEL, "all")
+    assert "each “c” event triggers 0.5 extra “a” events" in chapter.answer and "14 min" in chapter.answer
+    heatmap, graph = chapter.exhibits
+    cells = heatmap.figure.select_one({"name": "weight cells"}).data["weight"][0]
+    (y,), (x,) = cells.nonzero()
+    assert heatmap.at(x, y) == ["all", "c", "a"] and heatmap.at(3, 0) is None
+
+    drawn = network.graph(MODEL.adjacency, MODEL.names, network.communities([MODEL.adjacency])).get(0)
+    nodes = drawn.nodes.dframe().set_index("component")[["x", "y"]]
+    (arrow,) = drawn.edgepaths.split(datatype="array")
+    assert np.hypot(*(arrow[0] - nodes.loc["c"])) < 0.1 and np.hypot(*(arrow[-2] - nodes.loc["a"])) < 0.1
+    assert graph.at(*arrow[10]) == ["all", "c", "a"] and graph.at(*nodes.loc["b"]) is None
+
+
+def test_the_graph_keeps_the_strongest_edges_and_names_that_do_not_collide():
+    adjacency = np.random.default_rng(0).random((200, 200))
+    kept = adjacency[network.drawn_edges(adjacency)]
+    np.testing.assert_array_equal(kept, np.sort(adjacency[~np.eye(200, dtype=bool)])[::-1][:230])
+    labels = network.graph(adjacency, list(map(str, range(200))), [range(200)]).get(1)
+    assert network.LABELS / 2 < len(labels) <= network.LABELS
+
+
+def test_the_time_course_is_in_a_readable_unit():
+    model = hz.HawkesModel([0.01, 0.02], np.zeros((2, 2)), 1, hz.Background([0, 36_000], [1, 3]))
+    curve = diagnostics.time_course({"all": model}, 36_000, "s").get(0).dframe()
+    np.testing.assert_allclose(curve[["time", "rate"]].iloc[[0, -1]], [[0, 54], [10, 162]])
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [(0.1, "clearly helps"), (0.27, "may help"), (0.35, "adds nothing"), (0.5, "does not tell")],
+)
+def test_the_verdict_on_timing(error, verdict):
+    errors = np.array([error, 0.3, 0.5])
+    scores = pd.DataFrame(
+        {"method": list("xyz"), "error": errors, "lower": errors - 0.05, "upper": errors + 0.05}
+    )
+    confusion = pd.DataFrame([[3, 1], [0, 4]])
+    result = Validation(error, (0, 1), confusion, scores, np.zeros(8), np.zeros(8), 5, False, ())
+    assert verdict in chapters.validation(result).answer
+
+
+def test_a_long_table_says_that_it_is_cut():
+    frame = pd.DataFrame({"weight": np.ones(MAX_ROWS + 1)})
+    assert len(table_data(frame)["columns"][0]["values"]) == MAX_ROWS
+    assert row_count(frame) == "The first 20,000 of 20,001 rows."
+
+
+@pytest.mark.parametrize(
+    "lists", [[[[0.5]]], [[[], []], [[1.0, 2.0], []]]], ids=["one event", "empty first path"]
+)
+def test_a_report_on_next_to_nothing(lists):
+    paths = hz.Paths.from_lists(lists, end_time=3)
+    model = hz.HawkesModel(1, np.zeros((paths.n_components,) * 2), 1)
+    page = report(paths, model, goodness=hz.goodness_of_fit(model, paths))
+    assert "No edge was found" in page and "Does the model describe the data?" in page
