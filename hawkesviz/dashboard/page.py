@@ -2,6 +2,7 @@
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from hawkesviz.dashboard.explorer import THEME, Explorer
 
@@ -13,7 +14,7 @@ def page() -> pmui.Page:
     explorer.toolbar.served = True
     bar = {"backgroundColor": "#16283f", "backgroundImage": "none", "boxShadow": "none", "color": "#fff"}
     height = {"minHeight": "48px", "@media (max-width: 750px)": {"minHeight": "84px"}}  # where the bar wraps
-    return pmui.Page(
+    whole = pmui.Page(
         title="hawkesviz",
         header=[explorer.toolbar],
         main=[explorer.body],
@@ -21,3 +22,7 @@ def page() -> pmui.Page:
         theme_config=THEME,
         sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": height, "& header svg": {"color": "#fff"}},
     )
+    # It would follow the server's one busy flag: any visitor's move then walks every open page's models.
+    with edit_readonly(whole):
+        whole.busy = False
+    return whole

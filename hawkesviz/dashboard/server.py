@@ -63,6 +63,9 @@ def make_server(
         check_unused_sessions_milliseconds=2_000,
         **(login if password else {}),
     )
+    # Panel collects garbage after each visit, and would walk all the libraries every time. This must
+    # precede the first visitor, as whatever is frozen is never freed.
+    gc.freeze()
     threading.Thread(target=_warm_up, daemon=True).start()
     return server
 
@@ -73,5 +76,3 @@ def _warm_up() -> None:
     opening.errors()
     for name in TABS:
         tab_class(name)
-    gc.collect()
-    gc.freeze()  # Panel collects garbage after each visit, and would walk all the libraries every time.
