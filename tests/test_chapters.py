@@ -54,6 +54,12 @@ def test_the_time_course_is_in_a_readable_unit():
     np.testing.assert_allclose(curve[["time", "rate"]].iloc[[0, -1]], [[0, 54], [10, 162]])
 
 
+def test_a_steady_background_is_a_finding_only_where_it_was_estimated():
+    paths = MODEL.simulate(50, 5)
+    assert "No rise or fall" in chapters.background(paths, hz.HawkesNetwork(decay=1).fit(paths)).answer
+    assert "takes it to be constant" in chapters.background(paths, hz.HawkesLasso(decay=1).fit(paths)).answer
+
+
 @pytest.mark.parametrize(
     ("error", "verdict"),
     [(0.1, "clearly helps"), (0.27, "may help"), (0.35, "adds nothing"), (0.5, "does not tell")],

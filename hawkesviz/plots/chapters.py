@@ -79,6 +79,8 @@ def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
 
     between = adjacency * (1 - np.eye(len(names)))
     answer = "No component was found to excite another."
+    if loops := int(np.count_nonzero(adjacency)):
+        answer += f" Of {len(names):,}, {loops:,} {'excites itself' if loops == 1 else 'excite themselves'}."
     if between.any():
         target, source = np.unravel_index(between.argmax(), between.shape)
         answer = (
@@ -184,8 +186,10 @@ def background(paths: Paths, fitted: Any, component: str | None = None) -> Chapt
     found = {name: one.model for name, one in answers.networks(fitted).items()}
     courses = [model.background for model in found.values() if model.background]
     answer = "The background is the rate of events that no other event triggered. "
-    if courses:
+    if any(len(course.knots) > 1 for course in courses):
         answer += "Rises that all paths share, such as a rush hour, belong here and not among the edges."
+    elif hasattr(fitted, "edge_probability_"):
+        answer += "No rise or fall that all paths share was found."
     else:
         answer += "This method takes it to be constant, so a rush hour can show up as false edges."
     if (spread := max((course.gain_sd for course in courses), default=0)) >= 0.005:
@@ -205,7 +209,7 @@ def background(paths: Paths, fitted: Any, component: str | None = None) -> Chapt
 def goodness(result: Goodness, component: str | None = None) -> Chapter:
     """A click tells a component."""
     pvalue = "p < 0.001" if result.pvalue < 0.001 else f"p = {result.pvalue:.2g}"
-    answer = f"Yes: the gaps between events are as the model expects ({pvalue})."
+    answer = f"No misfit was found: the gaps between events are as the model expects ({pvalue})."
     if result.pvalue < 0.05:
         answer = (
             f"Not exactly ({pvalue}): the gaps between events miss by a distance of {result.statistic:.2g}, "
@@ -226,7 +230,7 @@ def goodness(result: Goodness, component: str | None = None) -> Chapter:
         key=key + [("━", theme.FALSE, component or "")] * (component is not None),
     )
     table = result.by_component.rename(columns={"statistic": "distance", "pvalue": "p-value"})
-    table = table.sort_values("distance", ascending=False)
+    table = table.sort_values(["p-value", "distance"], ascending=[True, False])
     rejected = (table["p-value"] < 0.05).sum()
     by_component = Exhibit(
         "By component",

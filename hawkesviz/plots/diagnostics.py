@@ -64,7 +64,7 @@ def time_course(
         rates = model.background_rates(times) / factor
         rates = rates.sum(axis=0) if component is None else rates[component]
         table = pd.DataFrame({"time": times * factor, "rate": rates, "name": name})
-        colour, dashes = class_style(index)
+        colour, dashes = class_style(index) if len(fitted) > 1 else (theme.ACCENT, "solid")
         tips = [("class", "@name")] * (len(fitted) > 1) + [("time", "@time"), ("rate", "@rate")]
         options = {"color": colour, "line_dash": dashes, "line_width": 2.5, "hover_tooltips": tips}
         curves.append(styled(hv.Curve(table, "time", ["rate", "name"]), **options))

@@ -10,7 +10,7 @@ from holoviews.plotting.bokeh import BokehRenderer
 from hawkesviz.events.columns import SECONDS
 from hawkesviz.plots import theme
 
-NAME_LENGTH = 22  # characters beside an axis; a hover has the whole name
+NAME_LENGTH = 28  # characters beside an axis; a hover has the whole name
 
 
 def styled(element: Any, **options: Any) -> Any:

@@ -15,7 +15,7 @@ from hawkesviz.plots.matrix import Matrices
 
 Communities = Sequence[Sequence[int]]
 
-SIDES = 470, 660  # the least and the most pixels of a square figure
+SIDES = 445, 660  # the least and the most pixels of a square figure
 LABELS = 80  # the most names that fit around the circle
 LABEL_LENGTH = 16
 ZOOM_ABOVE = 25  # components
@@ -163,7 +163,7 @@ def _arrow(arc: np.ndarray, scale: float) -> np.ndarray:
     return np.r_[arc[:-1:8], arc[-1], barbs]
 
 
-def _listed(matrix: np.ndarray, names: np.ndarray, most: int = 4) -> list[str]:
+def _listed(matrix: np.ndarray, names: np.ndarray, most: int = 3) -> list[str]:
     """For each row, the columns of its largest entries."""
     texts = []
     for row in matrix:

@@ -108,8 +108,7 @@ class Analysis:
 
     def new_source(self, events: File, trials: File | None) -> Source:
         """A second file is read as the first was, but for its labels and groups."""
-        options = {name: value for name, value in self.source.options.items() if name != "sheet"}
-        return Source(events, trials, options | {"label": "", "group": ""})
+        return Source(events, trials, self.source.options | {"label": "", "group": ""})
 
     def model_file(self) -> bytes:
         file = io.BytesIO()

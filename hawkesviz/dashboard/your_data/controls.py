@@ -29,23 +29,20 @@ class Controls:
         example.on_click(lambda _: setattr(settings, "example", True))
         self.fields = {name: self._field(name) for name in READING}
         common = (*EVENT_ROLES, "window")
-        self.reading = pn.Column(
-            *(self.fields[name] for name in common),
-            folded("More about the file", *(self.fields[name] for name in READING if name not in common)),
-            sizing_mode="stretch_width",
-            margin=(4, 0),
-            visible=False,
-        )
+        self.reading = {name: self.fields[name] for name in common}
+        more = (self.fields[name] for name in READING if name not in common)
+        self.reading["more"] = folded("More about the file", *more)
         self.widgets = {
             "events": self.events,
             "trials": self.trials,
             "example": example,
             "method": self._field("method"),
-            "reading": self.reading,
+            **self.reading,
         }
         for upload in self.events, self.trials:
             upload.param.watch(self._uploaded, "value")
         settings.param.watch(self._set, ["example", "method", *READING])
+        self._show_reading()
 
     def _field(self, name: str) -> Any:
         parameter = self.settings.param[name]
@@ -106,8 +103,13 @@ class Controls:
             self._quiet = False
 
     def _changed(self) -> None:
-        self.reading.visible = self.events.value is not None
-        self._on_change()
+        with pn.io.hold():
+            self._show_reading()
+            self._on_change()
+
+    def _show_reading(self) -> None:
+        for widget in self.reading.values():
+            widget.visible = self.events.value is not None
 
 
 def _including(options: Mapping[str, Any], value: Any) -> Mapping[str, Any]:

@@ -24,12 +24,7 @@ from hawkesviz.storage import SUFFIX
 from hawkesviz.tables import write_table
 
 OFFERED_PATHS = 200
-PINNED = {
-    "position": "sticky",
-    "top": "0",
-    "z-index": "30",
-    "background": "var(--mui-palette-background-paper)",
-}
+PINNED = {"top": "0", "z-index": "30", "background": "var(--mui-palette-background-paper)"}
 ASSUMPTION = "The model has the target's rate jump at each event of the source, and then fade."
 WELCOME = {
     "heading": "Find out who excites whom in your own events",
@@ -125,7 +120,7 @@ class DataTab(Tab):
     def _follow_status(self, *_: Any) -> None:
         status = self.runner.status
         self.resume.visible = bool(status.text) and not (status.busy or status.failed)
-        status.styles = PINNED if status.busy else {}
+        status.styles = PINNED | {"position": "sticky" if status.busy else "static"}
 
     def _draw_data(self, analysis: Analysis, headings: list[pd.DataFrame] | None) -> None:
         if headings is not None:
