@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from hawkesviz.model.hawkes import HawkesMixture as HawkesMixture
     from hawkesviz.model.hawkes import HawkesModel as HawkesModel
     from hawkesviz.model.scenarios import scenario as scenario
+    from hawkesviz.plots.report import report as report
     from hawkesviz.storage import load as load
     from hawkesviz.storage import save as save
 
@@ -72,6 +73,7 @@ _MODULES = {
     "read_study": "evaluation.study",
     "summarize_study": "evaluation.study",
     "study_tables": "evaluation.study",
+    "report": "plots.report",
     "save": "storage",
     "load": "storage",
     "Explorer": "dashboard.explorer",

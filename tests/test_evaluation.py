@@ -162,3 +162,12 @@ def test_without_two_classes_every_method_gives_a_network(paths):
         assert kinds == [hz.HawkesNetwork, hz.HawkesLasso, hz.HawkesLasso, hz.HawkesNetwork, hz.HawkesLasso]
     with pytest.raises(ValueError, match=r"no classes to predict"):
         hz.prediction_table(FORWARD, paths)
+
+
+def test_a_missing_edge_between_two_components_is_rejected():
+    true = hz.HawkesModel([1, 0.2], [[0, 0], [0.7, 0]], 10)
+    paths = true.simulate(200, 5)
+    independent = hz.HawkesModel(paths.counts().mean(axis=0) / 5, np.zeros((2, 2)), 10)
+    assert (
+        hz.goodness_of_fit(independent, paths).pvalue < 1e-6 < 0.01 < hz.goodness_of_fit(true, paths).pvalue
+    )

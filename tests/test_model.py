@@ -30,9 +30,12 @@ def test_likelihood_intensity_and_compensator_match_the_definitions(case, backgr
     )
     compensators = [naive.compensator(model, lists[0], t) for t in times]
     assert_allclose(model.compensator(paths[0], times), compensators, atol=1e-9)
-    events = zip(paths.owners, paths.marks, paths.times, strict=True)
-    own = [naive.compensator(model, lists[path], time)[mark] for path, mark, time in events]
-    assert_allclose(model.rescaled_times(paths)[0], own, atol=1e-9)
+    events = zip(paths.owners, paths.times, strict=True)
+    every = np.reshape(
+        [naive.compensator(model, lists[i], time) for i, time in events], (-1, model.n_components)
+    )
+    assert_allclose(model.rescaled_times(paths)[0], every[range(len(every)), paths.marks], atol=1e-9)
+    assert_allclose(model.rescaled_times(paths, merged=True)[0], every.sum(axis=1), atol=1e-9)
 
 
 @given(naive.cases())

@@ -120,3 +120,12 @@ def test_too_many_components_are_refused_at_once():
     paths = replace(hz.Paths.from_lists([[[1]]], 2), components=[str(name) for name in range(600)])
     with pytest.raises(ValueError, match="limit is 519 components"):
         hz.HawkesNetwork().fit(paths)
+
+
+def test_a_small_network_does_not_fill_with_faint_edges():
+    ring = 0.5 * np.roll(np.eye(3), 1, axis=0)
+    truth = hz.HawkesMixture([hz.HawkesModel(0.5, matrix, 3) for matrix in (ring, ring.T)])
+    supports = np.array(
+        [hz.HawkesClassifier(3).fit(truth.simulate(60, 10, seed)).support_ for seed in range(8)]
+    )
+    assert (supports != np.array([ring, ring.T]).astype(bool)).mean() < 0.03

@@ -1,6 +1,5 @@
 """The estimators that we recommend. They have no setting to tune; docs/model.md explains the model."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -79,15 +78,7 @@ class HawkesClassifier(Classifier):
             with work.step("Checking on held-out paths", index, len(masks) + 1):
                 refitted = posterior.refitted(paths[~held], codes[~held])
                 held_out[held] = log_likelihoods(refitted.models(refitted.rows), paths[held])
-        models = self.posterior_mean_.models
-        average, background = posterior.rows.mean(axis=0), models[0].background
-        if background is not None:
-            background = replace(
-                background, course=np.mean([model.background.course for model in models], axis=0)
-            )  # type: ignore[union-attr]
-        reference = replace(
-            models[0], baseline=average[:, 0], adjacency=average[:, 1:], background=background
-        )
+        reference = posterior.model(posterior.rows.mean(axis=0), posterior.course.mean(axis=0))
         summaries = Summaries.of(paths, reference, self.edge_probability_.max(axis=0))
         return fit_blend(summaries, paths, codes, folds, held_out)
 

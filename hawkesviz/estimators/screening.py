@@ -50,8 +50,8 @@ def _fit_row(
         return 0.0
     features = np.empty((len(used), count))
     for event in range(count):
-        for cause, source in enumerate(used):
-            features[cause, event] = block[event, source] / background[event]
+        for cause in range(len(used)):
+            features[cause, event] = block[event, used[cause]] / background[event]
     weights = scores[used] / information[used]  # each source's own Newton step, then scaled to fit together
     weights *= min(1.0, 0.5 * count / (weights * integrals[used]).sum())
     baseline, rates = rate - (weights * integrals[used]).sum() / exposure, np.empty(count)
@@ -65,11 +65,11 @@ def _fit_row(
         # Share each event among its possible causes, and set each coefficient to its share.
         for event in range(count):
             rates[event] = 1 / rates[event]
-        for cause, source in enumerate(used):
+        for cause in range(len(used)):
             share = 0.0
             for event in range(count):
                 share += features[cause, event] * rates[event]
-            weights[cause] *= share / integrals[source]
+            weights[cause] *= share / integrals[used[cause]]
         baseline = max(baseline * rates.sum(), FLOOR) / exposure
     row[0], row[used + 1] = baseline, weights
     # EM keeps the expected number of events at the observed one, so the compensators cancel.

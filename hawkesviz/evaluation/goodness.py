@@ -3,6 +3,9 @@
 Under the true model, each component's events, timed by its compensator, are a Poisson process of rate 1.
 A short path cuts off its last gap, so its complete gaps are too short. Laying the rescaled paths end to end
 mends that: the cut-off gap goes on in the next path, and the whole is again a Poisson process of rate 1.
+
+A component's own gaps hardly show who excites it. So all events are also tested as one stream, timed by
+the sum of the compensators, where a missing edge leaves too many short gaps.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +29,7 @@ class Goodness:
 
     pvalue: float
     statistic: float  # the largest distance between the two distribution functions: the size of the misfit
-    residuals: np.ndarray  # the rescaled gaps of all components
+    residuals: np.ndarray  # the rescaled gaps of all components, or of the one stream if those fit worse
     by_component: pd.DataFrame  # component, events, expected, statistic, pvalue
     component_residuals: dict[str, np.ndarray]
     notes: tuple[str, ...] = ()
@@ -74,12 +77,13 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
         paths = _spread(paths, tick, np.random.default_rng(checks.integer("seed", seed, 0)))
         notes.append(f"Times are on a clock with ticks of {tick:.6g}, and were spread at random within them.")
     rescaled, totals = np.empty(paths.n_events), np.empty((len(paths), paths.n_components))
-    owners = paths.owners
+    owners, stream = paths.owners, np.empty(paths.n_events)
     for code in np.unique(codes):
         with work.step("Testing the fit", code, len(models)):
-            rescaled[codes[owners] == code], totals[codes == code] = models[code].rescaled_times(
-                paths[codes == code]
-            )
+            own, events = paths[codes == code], codes[owners] == code
+            rescaled[events], totals[codes == code] = models[code].rescaled_times(own)
+            stream[events] = models[code].rescaled_times(own, merged=True)[0]
+    stream += (totals.cumsum(axis=0) - totals).sum(axis=1)[owners]
     rescaled += (totals.cumsum(axis=0) - totals)[owners, paths.marks]
     counts = np.bincount(paths.marks, minlength=paths.n_components)
     trains = np.split(rescaled[np.argsort(paths.marks, kind="stable")], counts.cumsum()[:-1])
@@ -89,11 +93,14 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     joined = np.concatenate(
         [train + start for train, start in zip(trains, expected.cumsum() - expected, strict=True)]
     )
-    residuals = np.maximum(np.diff(joined, prepend=0), 0)
+    views = [np.maximum(np.diff(train, prepend=0), 0) for train in (joined, stream)]
     table = pd.DataFrame({"component": paths.components, "events": counts, "expected": expected})
     table[["statistic", "pvalue"]] = [_test(some) for some in gaps]
     table.loc[counts == 0, "pvalue"] = np.exp(-expected[counts == 0])  # the chance of no event at all
-    statistic, pvalue = _test(residuals)
+    (statistic, pvalue), residuals = max(
+        zip(map(_test, views), views, strict=True), key=lambda view: view[0][0]
+    )
+    pvalue = min(len(views) * pvalue, 1.0)
     return Goodness(
         pvalue, statistic, residuals, table, dict(zip(paths.components, gaps, strict=True)), tuple(notes)
     )

@@ -63,7 +63,7 @@ class Drive:
 
     gains: np.ndarray  # at each event
     rates: np.ndarray  # at each event, of the event's component
-    spent: np.ndarray  # that rate's integral up to the event, if asked for
+    spent: np.ndarray  # ∫ gain × the component's row of `integrands` up to each event, if they are given
     exposures: np.ndarray  # ∫ gain × hat function, paths by knots
 
 
@@ -74,7 +74,7 @@ def drive(
     gain_sd: float,
     triggered: np.ndarray,
     probes: np.ndarray | None = None,
-    integrate: bool = False,
+    integrands: np.ndarray | None = None,
 ) -> Drive:
     """Follow the background, whose `rates` are components by knots, along each path.
 
@@ -83,8 +83,9 @@ def drive(
     the law is then the Gamma with the posterior's mean and variance. With no edges this is exact.
     """
     counted = np.ones(paths.n_events, bool) if probes is None else ~probes
+    integrands = (rates[:0] if integrands is None else integrands).copy()
     arrays = paths.times, paths.marks, counted, paths.offsets, paths.end_times
-    return Drive(*_follow(*arrays, knots.copy(), rates.copy(), float(gain_sd), triggered, integrate))
+    return Drive(*_follow(*arrays, knots.copy(), rates.copy(), float(gain_sd), triggered, integrands))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -98,9 +99,9 @@ def _follow(
     rates: np.ndarray,
     gain_sd: float,
     triggered: np.ndarray,
-    integrate: bool,
+    integrands: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    gains, own, spent = np.empty(len(times)), np.empty(len(times)), np.zeros(len(times) * integrate)
+    gains, own, spent = np.empty(len(times)), np.empty(len(times)), np.zeros(len(times))
     exposures, total, last = np.zeros((len(ends), len(knots))), rates.sum(axis=0), len(knots) - 1
     for path in range(len(ends)):
         now, knot, along = 0.0, 0, 0.0  # `along` is the share of the way to the next knot
@@ -136,7 +137,7 @@ def _follow(
             if spread > 0 and counted[event] and own[event] > 0:
                 chance = own[event] / (own[event] + triggered[event])
                 caused, doubt = caused + chance, doubt + chance * (1 - chance)
-            if integrate:
+            if len(integrands):
                 for passed in range(min(knot + 1, last) + 1):
-                    spent[event] += rates[mark, passed] * exposures[path, passed]
+                    spent[event] += integrands[mark, passed] * exposures[path, passed]
     return gains, own, spent, exposures

@@ -62,7 +62,7 @@ class Design:
             for events, block in self.blocks(target):
                 _scatter(result, events, block @ adjacencies[:, target].T)
 
-        work.parallel(fill, np.flatnonzero(adjacencies.any(axis=(0, 2))))
+        work.parallel(fill, np.flatnonzero(adjacencies.any(axis=(0, 2))).tolist())
         return result
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:

@@ -118,36 +118,46 @@ class HawkesModel:
         """The integral of λ from 0 on one path: times by components."""
         return self._probe(path, times)[1]
 
-    def rescaled_times(self, paths: Paths) -> tuple[np.ndarray, np.ndarray]:
-        """For `self.match(paths)`: each event's own compensator, and all compensators at the paths' ends."""
-        return self._along(self.match(paths))[1:]
+    def rescaled_times(self, paths: Paths, merged: bool = False) -> tuple[np.ndarray, ...]:
+        """For `self.match(paths)`: each event's own compensator, and all compensators at the paths' ends.
+
+        With `merged`, an event is timed by the sum of all components' compensators instead.
+        """
+        return self._along(self.match(paths), merged=merged)[1:]
 
     def event_intensities(self, design: Design) -> np.ndarray:
         """At each event of a design with this model's decay, the intensity of the event's component."""
         triggered = design.triggered(self.adjacency[None])[0]
-        return self._drive(design.paths, triggered)[0].rates + triggered
+        return self._drive(design.paths, triggered).rates + triggered
 
-    def _drive(self, paths: Paths, triggered: np.ndarray, **options: Any) -> tuple[Drive, np.ndarray]:
+    @property
+    def _knot_rates(self) -> np.ndarray:
+        return self.baseline[:, None] * (self.background or CONSTANT).course
+
+    def _drive(self, paths: Paths, triggered: np.ndarray, **options: Any) -> Drive:
         background = self.background or CONSTANT
-        rates = self.baseline[:, None] * background.course
-        return drive(paths, background.knots, rates, background.gain_sd, triggered, **options), rates
+        return drive(paths, background.knots, self._knot_rates, background.gain_sd, triggered, **options)
 
-    def _along(self, paths: Paths, probes: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
+    def _along(
+        self, paths: Paths, probes: np.ndarray | None = None, merged: bool = False
+    ) -> tuple[np.ndarray, ...]:
         """Intensity and compensator at each event, and the compensators at the ends."""
-        design = Design(paths, self.decay, probes)
-        triggered = design.triggered(self.adjacency[None])[0]
-        driven, rates = self._drive(paths, triggered, probes=probes, integrate=True)
+        design, rates, weights = Design(paths, self.decay, probes), self._knot_rates, self.adjacency
+        if merged:
+            rates, weights = (np.tile(rows.sum(axis=0), (len(rows), 1)) for rows in (rates, weights))
+        triggered, pending = design.triggered(np.array([self.adjacency, weights]))
+        driven = self._drive(paths, triggered, probes=probes, integrands=rates)
         # An earlier event has added its whole weight, less what is still to come: ∫ H_l = N_l - H_l / β.
-        compensators = driven.spent - triggered / self.decay
+        compensators = driven.spent - pending / self.decay
         starts, counted = paths.offsets[paths.owners], 1.0 if probes is None else ~probes
 
         def add_weights(target: int) -> None:
             events, summed = design.events(target), np.zeros(paths.n_events + 1)
-            np.cumsum(self.adjacency[target].take(paths.marks) * counted, out=summed[1:])
+            np.cumsum(weights[target].take(paths.marks) * counted, out=summed[1:])
             compensators[events] += summed[design.first_tied[events]] - summed[starts[events]]
 
         work.parallel(add_weights, range(self.n_components))
-        ends = driven.exposures @ rates.T + design.integrals @ self.adjacency.T
+        ends = driven.exposures @ self._knot_rates.T + design.integrals @ self.adjacency.T
         return driven.rates + triggered, np.maximum(compensators, 0), ends
 
     def _probe(self, path: Paths, times: Any) -> list[np.ndarray]:
@@ -227,10 +237,10 @@ def log_likelihoods(models: Sequence[HawkesModel], paths: Paths) -> np.ndarray:
             alike = [index for index, model in enumerate(models) if model.decay == decay]
             adjacencies = np.array([models[index].adjacency for index in alike])
             for index, triggered in zip(alike, design.triggered(adjacencies), strict=True):
-                driven, rates = models[index]._drive(some, triggered)
+                driven = models[index]._drive(some, triggered)
                 with np.errstate(divide="ignore"):
                     result[part, index] = some.sums(np.log(driven.rates + triggered))
-                result[part, index] -= driven.exposures @ rates.sum(axis=0)
+                result[part, index] -= driven.exposures @ models[index]._knot_rates.sum(axis=0)
                 result[part, index] -= design.integrals @ models[index].adjacency.sum(axis=0)
 
     work.parallel(score, paths.parts(max(65_536, 256 * paths.n_components)))

@@ -55,7 +55,7 @@ def scenario(
     if size < full:
         kept = sorted(_KEPT_FIRST[number][:size])
         adjacencies = adjacencies[:, kept][:, :, kept]
-    baseline = np.interp(full, SIZES, _TOTAL_BASELINES[number]) / full
+    baseline = np.full(size, np.interp(full, SIZES, _TOTAL_BASELINES[number]) / full)
     background = confounded_background(stimulus, gain_sd, end_time)
     return HawkesMixture([HawkesModel(baseline, adjacency, decay, background) for adjacency in adjacencies])
 

@@ -192,8 +192,9 @@ def _sort(times: np.ndarray, marks: np.ndarray, parents: np.ndarray, end: float)
             times[place], order[place] = times[place - 1], order[place - 1]
             place -= 1
         times[place], order[place] = time, index
-    for place, event in enumerate(order):
-        cursors[event + 1] = place
+    for place in range(count):
+        cursors[order[place] + 1] = place
     cursors[0] = -1
-    for place, event in enumerate(order):
+    for place in range(count):
+        event = order[place]
         marks[place], parents[place] = old_marks[event], cursors[old_parents[event] + 1]

@@ -52,16 +52,17 @@ class Posterior:
         other._round([paths[codes == code] for code in range(len(self.rows))], free_decay=False, learn=False)
         return other
 
+    def model(self, rows: np.ndarray, course: np.ndarray) -> HawkesModel:
+        gain_sd, background = np.sqrt(self.shared.variance), None
+        if np.ptp(self.course) > 1e-6:
+            background = Background(self.shared.knots, course, gain_sd)
+        elif gain_sd:
+            background = Background(gain_sd=gain_sd)
+        return HawkesModel(rows[:, 0], rows[:, 1:], self.shared.decay, background, self.components)
+
     def models(self, rows: np.ndarray) -> list[HawkesModel]:
-        gain_sd, flat = np.sqrt(self.shared.variance), np.ptp(self.course) < 1e-6
-        steady = Background(gain_sd=gain_sd) if gain_sd else None
-        backgrounds = [
-            steady if flat else Background(self.shared.knots, course, gain_sd) for course in self.course
-        ]
-        return [
-            HawkesModel(own[:, 0], own[:, 1:], self.shared.decay, background, self.components)
-            for own, background in zip(rows, backgrounds, strict=True)
-        ]
+        """A model a class, with `rows` over that class's background."""
+        return list(map(self.model, rows, self.course))
 
     def _start(self, paths: Paths, samples: Sequence[Paths], decay: float | None) -> None:
         """Let the background explain all that it can, and look for edges in what is left."""
@@ -93,7 +94,7 @@ class Posterior:
             np.ascontiguousarray(a) for a in (gradient[..., row], information[..., row, row], cubes[..., row])
         ]
         for _ in range(SWEEPS):
-            mean = self.propagation.sweep(self.rows, *expansion, learn)  # type: ignore[call-arg, arg-type]
+            mean = self.propagation.sweep(self.rows, *expansion, learn=learn)
 
         # A Newton step in the other parameters, allowing for how each row would respond to it.
         cross = information[..., rest, row]

@@ -31,9 +31,13 @@ class Usage:
 
 
 class Prior:
-    """A prior on `grid` for `n_classes` classes. Only a `sparse` one allows 0."""
+    """A prior on `grid` for `n_classes` classes. Only a `sparse` one allows 0.
 
-    def __init__(self, grid: Grid, n_classes: int, sparse: bool) -> None:
+    `doubt` is a factor for each grid point that learning cannot undo.
+    """
+
+    def __init__(self, grid: Grid, n_classes: int, sparse: bool, doubt: np.ndarray | float = 1.0) -> None:
+        self.doubt = doubt
         self.grid, size = grid, len(grid.values)
         self.first_levels = 0.8 * grid.zero + 0.2 * grid.even if sparse else grid.even
         self.levels, self.fresh = self.first_levels, grid.even
@@ -61,7 +65,7 @@ class Prior:
         moves *= self.habits[(self.grid.values > 0).astype(int)].T[:, :, None]
         hints = np.exp(self.features @ self.effects + (self.class_effects @ self.class_features.T)[:, None])
         classes, transition = np.arange(len(contexts))[:, None], moves.sum(axis=0)
-        seen = self._usage(likelihoods * hints[classes, contexts], transition)
+        seen = self._usage(likelihoods * (hints * self.doubt)[classes, contexts], transition)
         if learn:
             keys = np.ascontiguousarray(contexts.T, np.uint8).view(f"V{len(contexts)}")[:, 0]
             _, first, repeats = np.unique(keys, return_index=True, return_counts=True)
@@ -120,8 +124,8 @@ class Prior:
             scaled(self.fresh, used[-1].sum(axis=0), due[-1].sum(axis=0)) @ smoother + IMAGINED * grid.even
         )
         # The moves explain much the same data, so their weights would creep: they take double steps.
-        by_origin = (np.add.reduceat(counts.sum(axis=2), [0, 1], axis=1).T for counts in (used, due))
-        habits = scaled(self.habits, *by_origin, power=2) + IMAGINED * self.first_habits  # type: ignore[misc]
+        used, due = (np.add.reduceat(counts.sum(axis=2), [0, 1], axis=1).T for counts in (used, due))
+        habits = scaled(self.habits, used, due, power=2) + IMAGINED * self.first_habits
         self.levels, self.fresh, self.habits = (
             t / t.sum(axis=-1, keepdims=True) for t in (levels, fresh, habits)
         )
@@ -136,7 +140,7 @@ class Prior:
             expected.sum(axis=1, keepdims=True),
             strict=True,
         )
-        effects = np.array([_newton(old, self.class_features[None], *counts, 2) for old, *counts in own])
+        effects = np.array([_newton(old, self.class_features[None], used, due, 2) for old, used, due in own])
         self.class_effects = effects - effects.mean(axis=0)
 
 

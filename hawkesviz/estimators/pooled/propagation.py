@@ -15,6 +15,7 @@ from hawkesviz.estimators.pooled.prior import Prior
 
 DAMPING = 0.6
 FAINTEST = 0.8  # the least edge on the grid, in standard errors; anything less could not be told from 0
+SCEPTICS = 3  # the number of coefficients at which the doubt of faint edges is halved
 
 
 class Propagation:
@@ -28,16 +29,27 @@ class Propagation:
         rates = (counts + 1) / durations[:, None]
         # An absent edge's variance is the target's rate over ∫ H² dt.
         errors = np.sqrt(rates[:, :, None] / ((counts[:, None] + 1) * decay / 2))
-        low, high = min(FAINTEST * np.quantile(errors, 0.25), 0.05), max(1.5 * rows[..., 1:].max(), 1.0)
+        error, high = float(np.quantile(errors, 0.25)), max(1.5 * rows[..., 1:].max(), 1.0)
+        grid = Grid(min(FAINTEST * error, 0.05), high)
+        # Faint edges explain noise as well as none do. Only many coefficients can show that they are real.
+        doubt = np.r_[1, -np.expm1(-((grid.values[1:] / error) ** 2) / 8)] ** (
+            SCEPTICS / (SCEPTICS + size**2)
+        )
         self.baseline_prior = Prior(Grid(rows[..., 0].min() / 4, 1.5 * rates.max()), n_classes, sparse=False)
-        self.edge_prior = Prior(Grid(low, high), n_classes, sparse=True)
+        self.edge_prior = Prior(grid, n_classes, sparse=True, doubt=doubt)
         self.contexts = np.zeros((n_classes, size * size), int)
         self.precision = _join(rates, np.clip(errors, 2 * rows[..., 1:], high)) ** -2
         self.shift = self.precision * rows
         self.least_precision = _join(rates, np.full_like(errors, 10 * high)) ** -2
 
     def sweep(
-        self, rows: np.ndarray, gradient: np.ndarray, information: np.ndarray, cubes: np.ndarray, learn: bool
+        self,
+        rows: np.ndarray,
+        gradient: np.ndarray,
+        information: np.ndarray,
+        cubes: np.ndarray,
+        *,
+        learn: bool,
     ) -> np.ndarray:
         """Update all sites once for the likelihood expanded at `rows`, and give the posterior means."""
         self.covariance = np.empty_like(information)
