@@ -100,7 +100,8 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     (statistic, pvalue), residuals = max(
         zip(map(_test, views), views, strict=True), key=lambda view: view[0][0]
     )
-    pvalue = min(len(views) * pvalue, 1.0)
+    if np.count_nonzero(counts) > 1:  # Šidák's correction: the two views are nearly independent
+        pvalue *= 2 - pvalue
     return Goodness(
         pvalue, statistic, residuals, table, dict(zip(paths.components, gaps, strict=True)), tuple(notes)
     )
