@@ -100,8 +100,9 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     (statistic, pvalue), residuals = max(
         zip(map(_test, views), views, strict=True), key=lambda view: view[0][0]
     )
-    if np.count_nonzero(counts) > 1:  # Šidák's correction: the two views are nearly independent
-        pvalue *= 2 - pvalue
+    # Šidák's correction. The views are one test if one component has all events, and two if many share them.
+    tests = 2 - ((counts / counts.sum()) ** 2).sum()
+    pvalue = float(stats.beta.cdf(pvalue, 1, tests))
     return Goodness(
         pvalue, statistic, residuals, table, dict(zip(paths.components, gaps, strict=True)), tuple(notes)
     )
