@@ -74,6 +74,11 @@ def test_the_verdict_on_timing(error, verdict):
     assert verdict in chapters.validation(result).answer
 
 
+def test_evenly_spaced_events_are_a_plain_misfit():
+    even = hz.Paths.from_lists([[np.arange(1, 100)]], end_time=100)
+    assert chapters.goodness(hz.goodness_of_fit(hz.HawkesModel(1, [[0]], 1), even)).answer.startswith("No (")
+
+
 def test_a_long_table_says_that_it_is_cut():
     frame = pd.DataFrame({"weight": np.ones(MAX_ROWS + 1)})
     assert len(table_data(frame)["columns"][0]["values"]) == MAX_ROWS

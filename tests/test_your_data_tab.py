@@ -158,6 +158,7 @@ def test_bad_files_get_a_sentence(dashboard, tmp_path):
     assert "“Encoding”" in dashboard.error()
     dashboard.page.get_by_text("More about the file").click()
     assert facts(enter(dashboard, "Encoding", "cp1252"))["Components"] == "2: b, é"
+    assert dashboard.download("edges.csv").read_text(encoding="utf-8").startswith("\ufeffclass,source")
     for name, content in {
         "empty.csv": b"",
         "photo.csv": bytes(range(256)) * 9,

@@ -19,6 +19,8 @@ from hawkesviz.plots import diagnostics, network, theme
 from hawkesviz.plots.elements import to_bokeh
 from hawkesviz.plots.table import row_count, table_data
 
+PLAIN_MISFIT = 0.1  # a Kolmogorov-Smirnov distance that anyone can see in a QQ plot
+
 
 @dataclass(frozen=True)
 class Exhibit:
@@ -211,8 +213,9 @@ def goodness(result: Goodness, component: str | None = None) -> Chapter:
     pvalue = "p < 0.001" if result.pvalue < 0.001 else f"p = {result.pvalue:.2g}"
     answer = f"No misfit was found: the gaps between events are as the model expects ({pvalue})."
     if result.pvalue < 0.05:
+        verdict = "Not exactly" if result.statistic < PLAIN_MISFIT else "No"
         answer = (
-            f"Not exactly ({pvalue}): the gaps between events miss by a distance of {result.statistic:.2g}, "
+            f"{verdict} ({pvalue}): the gaps between events miss by a distance of {result.statistic:.2g}, "
             "on a scale from 0 to 1. With many events even a slight misfit is detected, so judge by the "
             "distance and the curve."
         )
