@@ -44,6 +44,6 @@ def test_the_embedded_dashboard_follows_code_and_controls(chromium, tmp_path):
         page.locator(".status[data-state=busy]").wait_for(state="detached")
         assert len(visitor.data("errors")["method"]) == 5 and "7" in visitor.copied()
         visitor.page.get_by_role("tab", name="Curves").click()
-        page.get_by_text("MSPE").first.wait_for()
+        page.locator(".note", has_text="MSPE").first.wait_for()
         assert not visitor.problems
         page.close()

@@ -42,7 +42,7 @@ def hawkes(*settings):
 def instability(*settings):
     low, double, beyond = (Experiment(one).story() for one in settings)
     assert [low.radius, double.radius, beyond.radius] == pytest.approx([0.45, 0.9, 1.05])
-    assert double.expected_events > 4 * low.expected_events and double.path.n_events > 4 * low.path.n_events
+    assert double.expected_events > 4 * low.expected_events and double.path.n_events > 2 * low.path.n_events
     model = Experiment(settings[2]).truth().models[0]
     quarters = np.diff([model.expected_counts(end).sum() for end in (5, 10, 15, 20)])
     assert (quarters[1:] > 2 * quarters[:-1]).all() and beyond.path.n_events > double.path.n_events

@@ -92,9 +92,9 @@ class Explorer(pn.viewable.Viewer):
         texts = {name: text for name, text in texts.items() if name not in ("v", "theme")}
         place, ignored = {"tab": "simulation"}, []
         for field, known in ("tab", TABS), ("lesson", LESSONS):
-            if (name := texts.pop(field, None)) in known:
+            if (name := texts.pop(field, "")) in known:
                 place[field] = name
-            elif name is not None:
+            elif name:
                 ignored.append(f"{field}={name[:40]} (choose from {', '.join(known)})")
         lesson = LESSONS.get(place.get("lesson", ""))
         start = lesson.settings if lesson else {}

@@ -16,9 +16,9 @@ class Matrices:
     """A figure for each of `columns`, with sources along the bottom and targets down the side.
 
     >>> matrices = Matrices("true", "recovered")
-    >>> matrices.show(["a", "b"], true=np.eye(2), recovered=np.ones((2, 2)) / 2)
+    >>> matrices.show(["a", "b"], true=2 * np.eye(2), recovered=np.ones((2, 2)) / 2)
     >>> list(matrices.figures), matrices.colours.high
-    (['true', 'recovered'], 1.0)
+    (['true', 'recovered'], 2.0)
     """
 
     def __init__(self, *columns: str, name: str = "matrices", signed: bool = False, **options: Any) -> None:

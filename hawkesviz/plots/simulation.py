@@ -36,11 +36,11 @@ class Recovery(Matrices):
             components, max(true.max(), recovered.max()) or 1, true=true, recovered=recovered, edges=edges
         )
         marked = edges * (len(true) <= MOST_MARKED)
-        y, x = np.float32(np.nonzero(marked == 2))
+        y, x = np.array(np.nonzero(marked == 2), np.float32)
         left, right, up, down = x - 0.28, x + 0.28, y - 0.28, y + 0.28
         ends = {"x0": (left, left), "y0": (up, down), "x1": (right, right), "y1": (down, up)}
         self._crosses.data = {name: np.concatenate(pair) for name, pair in ends.items()}
-        self._rings.data = dict(zip("yx", np.float32(np.nonzero(marked == 3)), strict=True))
+        self._rings.data = dict(zip("yx", np.array(np.nonzero(marked == 3), np.float32), strict=True))
         marks = ("■", RIGHT, "right"), ("✖", theme.FALSE, "false"), ("○", theme.MISSED, "missed")
         counts = np.bincount(edges.ravel(), minlength=4)[1:]
         self.tally = [

@@ -11,6 +11,7 @@ import hawkesviz as hz
 from hawkesviz import work
 from hawkesviz.dashboard.cache import CACHE
 from hawkesviz.dashboard.simulation.settings import MAX_EVENTS, MAX_SEED, SimulationSettings
+from hawkesviz.estimators.base import labels_of
 from hawkesviz.estimators.classifiers import LearningCurve
 from hawkesviz.evaluation.validation import error_interval
 from hawkesviz.model.scenarios import confounded_background
@@ -133,7 +134,7 @@ class Experiment:
     @reads(*TRUTH, "n_paths", "seed")
     def training(self) -> hz.Paths:
         paths = self._affordable_truth().simulate(self.n_paths, self.end_time, self.seed)
-        if len(np.unique(paths.labels)) < self.n_classes:
+        if len(np.unique(labels_of(paths, None))) < self.n_classes:
             raise ValueError("One of the classes has no training path. Use more paths, or resample.")
         return paths
 

@@ -75,7 +75,7 @@ class SimulationSettings(param.Parameterized):
         doc="The paper's Lasso, or the estimator that pools classes and models the background.",
     )
 
-    edits = Edits([], doc="Entries of the true matrices that differ from the scenario's.")
+    edits: Any = Edits([], doc="Entries of the true matrices that differ from the scenario's.")
     edge_weight = _real(
         0.3, 0.05, 1, 0.05, "New edge's weight", "Click the true network to add or remove edges."
     )

@@ -33,6 +33,7 @@ export function render({model, el}) {
     fill()
   }
   box.onchange = () => Number.isFinite(box.valueAsNumber) ? send(box.valueAsNumber) : update()
+  box.onkeydown = (event) => { if (event.key === "Enter") box.onchange() } // JupyterLab keeps Enter from committing.
   model.on(["value", "automatic", "start", "end", "label", "disabled"], update)
   update()
 }
