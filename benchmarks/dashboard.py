@@ -36,7 +36,7 @@ HAS_DATA = """name => window.Bokeh?.documents[0] && [...Bokeh.documents[0].all_m
 
 
 def change(visitor, label, value, names=("matrices", "ebic", "errors")):
-    box = visitor.page.get_by_label(f"{label}, typed").element_handle()
+    box = visitor.page.get_by_label(f"{label}, typed", exact=True).element_handle()
     return visitor.page.evaluate(CHANGE, [box, value, list(names)])
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import threading
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ from panel.custom import JSComponent
 
 from hawkesviz.dashboard.components import asset
 from hawkesviz.dashboard.runner import sentence
+from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 from hawkesviz.dashboard.tab import Tab
 
 
@@ -37,8 +39,16 @@ class Toolbar(JSComponent):
             elif request["want"] == "files":
                 self._send_msg({"files": list(tab.downloads())})
             else:
-                content = await asyncio.to_thread(tab.downloads()[request["name"]])
-                data = content.encode() if isinstance(content, str) else content
+                data = await asyncio.to_thread(_make, request["name"], tab.downloads()[request["name"]])
                 self._send_msg({"name": request["name"], "base64": base64.b64encode(data).decode()})
         except Exception as error:
             self._send_msg({"error": sentence(error)})
+
+
+def _make(name: str, make: Callable[[], str | bytes]) -> bytes:
+    with QUEUE.turn(Urgency.EXTRA, threading.Event()):
+        content = make()
+    if isinstance(content, bytes):
+        return content
+    # Without a byte-order mark, Excel garbles accents.
+    return content.encode("utf-8-sig" if name.endswith(".csv") and not content.isascii() else "utf-8")

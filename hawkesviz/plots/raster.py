@@ -34,7 +34,7 @@ class Raster:
         self.events = theme.source("time", "component", "cause_time", "cause", "triggered", name="events")
         self.ridges = theme.source("x", "y", name="intensities")
         ridge = {"color": theme.ACCENT, "fill_alpha": 0.18, "line_alpha": 0.6}
-        plot.patches("x", "y", source=self.ridges, **ridge)
+        self._curves = plot.patches("x", "y", source=self.ridges, **ridge)
         plot.segment(
             "cause_time", "cause", "time", "component", source=self.events, color=theme.INK, alpha=0.55
         )
@@ -61,11 +61,12 @@ class Raster:
             "cause": path.marks[causes],
             "triggered": (parents >= 0).astype(np.uint8),
         }
-        peak = max(0.9, size / 12)  # in rows
+        peak = float(np.clip(size / 12, 0.9, 2))  # in rows
         heights = np.pad(intensities.T, ((0, 0), (1, 1))) * peak / intensities.max()
         outline = np.r_[0, times, length].astype(np.float32)
         rows = (np.arange(size)[:, None] - heights).astype(np.float32)
         self.ridges.data = {"x": [outline] * size, "y": list(rows)}
-        self._dots.glyph.size = float(np.clip(170 / size, 3, 11))
+        self._curves.glyph.line_alpha = min(0.6, 6 / size)
+        self._dots.glyph.size = float(np.clip(170 / size, 5, 11))
         self.figure.x_range.update(end=length, tags=[length])
         self.figure.y_range.update(start=size - 1 + peak / 4, end=min(float(rows.min()), -0.3) - peak / 10)

@@ -90,6 +90,11 @@ class Criterion:
         self.minima.data = {"x": [grid[ebic.argmin()] for ebic in ebics], "colour": colours}
         self.used.location = grid[index]
 
+    def clear(self) -> None:
+        for source in self.curves, self.minima:
+            source.data = {column: [] for column in source.data}
+        self.used.location = None
+
 
 class ErrorBars:
     """A bar and an interval for each method, and a line at Bayes' error, which none can beat."""

@@ -103,6 +103,10 @@ class Panels(dict[str, Card]):
         note = f"κ = {shown.kappa_:.3g} = {e.grid[shown.index_]:.2g} κmax, {how}"
         self["ebic"].param.update(title=f"EBIC chooses κ, class {e.shown_class}", note=note, key=key)
 
+    def clear_criterion(self) -> None:
+        self.criterion.clear()
+        self["ebic"].param.update(title=TITLES["ebic"], note="Not fitted yet", key=[])
+
     def show_errors(self, rates: dict[str, ErrorRate], classes: int) -> None:
         self._rates = rates
         self.bars.show({name: (rate.error, rate.lower, rate.upper) for name, rate in rates.items()})

@@ -58,7 +58,7 @@ class SimulationTab(Tab):
         self.panels.ask.on_click(self._ask)
         self.widgets["upload"].param.watch(self._read_upload, "value")
         self.settings.param.watch(self._changed, links.fields(self.settings))
-        self.refresh()
+        self._changed()
 
     def focus(self, controls: Sequence[str], panels: Sequence[str] = ()) -> None:
         super().focus(controls)
@@ -123,6 +123,7 @@ class SimulationTab(Tab):
     def _refusal(self, e: Experiment, error: ValueError) -> Iterator[Drawing]:
         """Show the truth even so: it may be an edit that made it explode."""
         yield partial(self._draw_networks, e, None)
+        yield self.panels.clear_criterion
         raise error
 
     def _draw_networks(self, e: Experiment, estimate: Any) -> None:

@@ -37,8 +37,14 @@ function saveFigures(view) {
     context.drawImage(plot.export().canvas, x, y, width, height)
   }
   for (const element of [...new Set(cards)].flatMap((card) => [...card.querySelectorAll("h2, .note, .key *")])) {
-    const {font, color} = getComputedStyle(element)
-    Object.assign(context, {font, fillStyle: color})
+    const {fontWeight, fontSize, fontFamily, color, backgroundImage} = getComputedStyle(element)
+    const scale = backgroundImage.match(/rgba?\(.*?\)/g) ?? []
+    scale.forEach((colour, index) => {
+      const {x, y, width, height} = element.getBoundingClientRect(), step = Math.floor(width / scale.length)
+      context.fillStyle = colour
+      context.fillRect(Math.round(x) + index * step, y, step, height)
+    })
+    Object.assign(context, {font: `${fontWeight} ${fontSize} ${fontFamily}`, fillStyle: color})
     for (const text of [...element.childNodes].filter((node) => node instanceof Text)) {
       const range = new Range()
       range.selectNode(text)
