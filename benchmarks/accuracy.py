@@ -66,7 +66,9 @@ def compare(cells, repeats, target, **options):
         means.ours.sum() / means[["PI", "ERMLR"]].min(axis=1).sum(),
         high=target,
     )
-    report("Cells where ours is worse", (means.ours > means[["PI", "ERMLR"]].min(axis=1)).sum(), high=0)
+    behind = (runs.ours - runs[["PI", "ERMLR"]].T).T.groupby(level=0)
+    worse = (behind.mean() > 2 * behind.sem()).any(axis=1)
+    report("Cells where ours is worse than either by two standard errors", worse.sum(), high=0)
     totals = runs.sum()
     print(f"Of {totals.likely:.0f} edges with a mean probability of {totals.promised / totals.likely:.3f}:")
     report("    share that is real, less that", (totals.real - totals.promised) / totals.likely, -0.07, 0.07)

@@ -1,10 +1,10 @@
 """Laws of non-negative values, as an atom at 0 plus narrow Gaussians on a grid."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from scipy.special import ndtri
 
 POINTS = 40
 WIDTH = 0.35  # of the Gaussian at a point, in grid spacings
@@ -61,14 +61,27 @@ class Mixture:
         )
 
     def quantile(self, share: float) -> np.ndarray:
-        """The Gaussians hardly overlap, so a quantile lies in the one where the weights reach `share`."""
-        summed = self.weights.cumsum(axis=-1)
-        point = (summed < share).sum(axis=-1, keepdims=True)
-        reached, weight, mean, variance = (
-            np.take_along_axis(part, point, -1)[..., 0]
-            for part in (summed, self.weights, self.means, self.variances)
-        )
-        return mean + np.sqrt(variance) * ndtri(np.clip(1 - (reached - share) / weight, 1e-3, 1 - 1e-3))
+        parts = (part.reshape(-1, part.shape[-1]) for part in (self.weights, self.means, self.variances))
+        return _quantiles(*map(np.ascontiguousarray, parts), share).reshape(self.weights.shape[:-1])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _quantiles(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, share: float) -> np.ndarray:
+    """By bisection, from 0 up."""
+    result = np.empty(len(weights))
+    for entry in range(len(weights)):
+        widths = np.sqrt(2 * variances[entry])
+        low, high = 0.0, (means[entry] + 4 * widths).max()
+        for _ in range(20):
+            middle, below = (low + high) / 2, 0.0
+            for point, width in enumerate(widths):
+                distance = (middle - means[entry, point]) / width
+                below += weights[entry, point] * (
+                    math.erfc(-distance) / 2 if abs(distance) < 3 else distance > 0
+                )
+            low, high = (middle, high) if below < share else (low, middle)
+        result[entry] = (low + high) / 2
+    return result
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

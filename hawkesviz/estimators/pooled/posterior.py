@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from hawkesviz.model.background import Background, drive
 from hawkesviz.model.design import Design
 from hawkesviz.model.hawkes import HawkesModel
 
-ROUNDS = 8  # at least; up to three times as many while the background still moves
+ROUNDS = 8  # at least; up to three times as many while the estimate still moves
 SWEEPS = 5  # in a round
 MAX_VARIANCE = 10.0  # of the gain
 MAX_NUMBERS = 140_000_000  # classes × components³: the size of the information matrices
@@ -37,18 +36,22 @@ class Posterior:
                 f"{int(np.cbrt(MAX_NUMBERS / n_classes))} components, and there are {paths.n_components}. "
                 "Use fewer, or the paper's method."
             )
+        settled = 0.1 * n_classes * paths.n_components
         samples = [paths[codes == code] for code in range(n_classes)]
         with work.step("Fitting the networks", 0, ROUNDS + 1):
             self._start(paths, samples, decay)
         for index in range(3 * ROUNDS):
             with work.step("Fitting the networks", min(index + 1, ROUNDS), ROUNDS + 1):
-                if self._round(samples, free_decay=decay is None, learn=True) < 1 and index + 1 >= ROUNDS:
+                if (
+                    self._round(samples, free_decay=decay is None, learn=True) < settled
+                    and index + 1 >= ROUNDS
+                ):
                     break
 
     def refitted(self, paths: Paths, codes: np.ndarray) -> "Posterior":
         """Nearly the fit to some of the training paths: one more round on them, under the same prior."""
         other = copy(self)
-        other.propagation = copy(self.propagation)
+        other.propagation, other._stride, other._last = copy(self.propagation), 1.0, (0.0, np.zeros(1))
         other._round([paths[codes == code] for code in range(len(self.rows))], free_decay=False, learn=False)
         return other
 
@@ -82,9 +85,11 @@ class Posterior:
         )
         self.course, self.shared = np.tile(course, (len(samples), 1, 1)), Shared(knots, variance, decay)
         self.propagation = Propagation(self.rows, counts, durations, decay)
+        self._stride = 1.0
+        self._last: tuple[float, np.ndarray] = 0.0, np.zeros(1)
 
     def _round(self, samples: Sequence[Paths], free_decay: bool, learn: bool) -> float:
-        """Gives the log-likelihood that was at stake in the move of the background and the decay."""
+        """Gives the size of the move, as a log-likelihood."""
         classes = zip(samples, self.rows, self.course, strict=True)
         parts = work.parallel(lambda own: expand(*own, self.shared, free_decay), classes)
         gradient, information, cubes = map(np.array, zip(*parts, strict=True))
@@ -103,25 +108,39 @@ class Posterior:
         reduced = information[..., rest, rest] - cross @ response
         change = np.zeros_like(score)
         if learn:
-            change[..., :2] = self._move_shared(score[..., :2].sum((0, 1)), reduced[..., :2, :2].sum((0, 1)))
+            change[..., :2] = self._shared_step(score[..., :2].sum((0, 1)), reduced[..., :2, :2].sum((0, 1)))
         score -= times(reduced, change)
         change[..., 2:] = course_step(self.course, score[..., 2:], reduced[..., 2:, 2:])
-        self.course = normalised(self.course * np.exp(change[..., 2:]), self.shared.knots)
         mean = np.maximum(mean - times(response, change), mean / 2)
         mean[..., 0] = np.maximum(mean[..., 0], self.rows[..., 0] / 3)  # the expansion holds only so far
-        self.rows = mean
-        return float((change * times(reduced, change)).sum() / 2)
+        return self._move(np.concatenate([mean - self.rows, change], axis=-1), information)
 
-    def _move_shared(self, score: np.ndarray, information: np.ndarray) -> np.ndarray:
-        """Step the gain's variance and log β; gives the change. A gain within noise of none is dropped."""
+    def _shared_step(self, score: np.ndarray, information: np.ndarray) -> np.ndarray:
+        """The change in the gain's variance and in log β. A gain within noise of none is dropped."""
         information = information + np.diag([1e-6, 10])  # without edges nothing would hold β still
         before = self.shared.variance
-        variance = float(np.clip(before + np.linalg.solve(information, score)[0], before / 10, MAX_VARIANCE))
-        if variance**2 * information[0, 0] < 4:
-            variance = 0.0
-        faster = np.clip((score[1] - information[0, 1] * (variance - before)) / information[1, 1], -0.5, 0.5)
-        self.shared = replace(self.shared, variance=variance, decay=self.shared.decay * float(np.exp(faster)))
-        return np.array([variance - before, faster])
+        variance = np.clip(before + np.linalg.solve(information, score)[0], before / 10, MAX_VARIANCE)
+        change = variance * (variance**2 * information[0, 0] >= 4) - before
+        return np.array(
+            [change, np.clip((score[1] - information[0, 1] * change) / information[1, 1], -0.5, 0.5)]
+        )
+
+    def _move(self, step: np.ndarray, information: np.ndarray) -> float:
+        """Take a step in `expand`'s parameters; gives its size as a log-likelihood."""
+        pull = times(information, step)
+        size, last_size, last_step = float((step * pull).sum() / 2), *self._last
+        # The expansion leaves out how the expected gains would follow, so steps can swing to and fro.
+        if (last_step * pull).sum() < -max(2.0, last_size / 2):
+            self._stride /= 2
+        self._last, step = (size, step), self._stride * step
+        width = self.rows.shape[-1]
+        self.rows = self.rows + step[..., :width]
+        self.course = normalised(self.course * np.exp(step[..., width + 2 :]), self.shared.knots)
+        variance, faster = step[0, 0, width : width + 2]
+        self.shared = Shared(
+            self.shared.knots, self.shared.variance + variance, self.shared.decay * np.exp(faster)
+        )
+        return size * self._stride**2
 
 
 def _overdispersion(samples: Sequence[Paths]) -> float:

@@ -9,6 +9,7 @@ third components, and its class. Every part is learnt by comparing how often the
 often the prior alone would.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from hawkesviz.estimators.pooled.grid import Grid
 STRAYS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
 TIES = 27  # contexts for the strength of a tie; one more is for loops
 IMAGINED = 2.0  # coefficients that follow the initial tables, added to every count
+ECHO = 0.4  # the share of an edge's own hint that it does not pass on to others
 RIDGE = 0.5  # on the hints' effects
 
 
@@ -49,9 +51,14 @@ class Prior:
         self.features, self.class_features = self._features()
         self.effects, self.class_effects = np.zeros(self.features.shape[-1]), np.zeros((n_classes, 2))
 
-    def contexts(self, adjacencies: np.ndarray) -> np.ndarray:
-        """Each edge's context. Within a block of equal weights, the strength of the tie is that weight."""
-        size = adjacencies.shape[-1]
+    def contexts(self, laws: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """Each edge's context. Within a block of equal weights, the strength of the tie is that weight.
+
+        Edges would talk one another into existence, so their `laws` first give back part of their own hint.
+        """
+        laws = laws * np.exp(-ECHO * self.features @ self.effects)[before]
+        size = math.isqrt(laws.shape[1])
+        adjacencies = (laws @ self.grid.values / laws.sum(axis=-1)).reshape(-1, size, size)
         links = (adjacencies + adjacencies.swapaxes(1, 2)) / 2 * (1 - np.eye(size))
         reach = np.maximum(links.sum(axis=2, keepdims=True) - links, 0) + np.exp(self.ties[0])
         strength = links @ links / np.sqrt(reach * reach.swapaxes(1, 2))

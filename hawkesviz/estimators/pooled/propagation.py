@@ -81,7 +81,7 @@ class Propagation:
         self.precision = self.precision + DAMPING * (precision - self.precision)
         self.shift = self.shift + DAMPING * (shift - self.shift)
         if learn:
-            self.contexts = self.edge_prior.contexts(mean[..., 1:])
+            self.contexts = self.edge_prior.contexts(self.edges.weights, self.contexts)
         return mean
 
 
