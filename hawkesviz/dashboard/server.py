@@ -1,10 +1,13 @@
 """Serving the page, to this machine or to a class."""
 
+import ctypes
 import gc
 import os
 import secrets
 import socket
+import sys
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,7 @@ from panel.io.server import get_server
 from hawkesviz.dashboard.components import STATIC
 from hawkesviz.dashboard.explorer import TABS, add_lessons, tab_class
 from hawkesviz.dashboard.page import page
+from hawkesviz.dashboard.scheduling import QUEUE
 from hawkesviz.dashboard.simulation.experiment import Experiment
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 
@@ -66,13 +70,18 @@ def make_server(
     # Panel collects garbage after each visit, and would walk all the libraries every time. This must
     # precede the first visitor, as whatever is frozen is never freed.
     gc.freeze()
-    threading.Thread(target=_warm_up, daemon=True).start()
+    threading.Thread(target=_keep_house, daemon=True).start()
     return server
 
 
-def _warm_up() -> None:
-    """Compile, and compute the opening example, while the browser is still starting."""
-    opening = Experiment(SimulationSettings())
-    opening.errors()
+def _keep_house() -> None:
+    Experiment(SimulationSettings()).errors()  # Compile, and compute the opening, while the browser starts.
+    time.sleep(5)  # The other tabs' libraries can wait until the first page has been served.
     for name in TABS:
         tab_class(name)
+    # glibc keeps the memory that jobs' threads have freed, unless it is asked to give it back.
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+    while trim:
+        time.sleep(5)
+        if not len(QUEUE):
+            trim(0)
