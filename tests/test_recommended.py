@@ -29,7 +29,7 @@ def test_the_expansion_matches_finite_differences():
         return other.log_likelihood(paths).sum()
 
     rows = np.c_[model.baseline, model.adjacency]
-    gradient, information, _ = expand(paths, rows, background.course, Shared(background.knots, 0, 2), True)
+    gradient, information, *_ = expand(paths, rows, background.course, Shared(background.knots, 0, 2), True)
     step = np.random.default_rng(0).uniform(0, 1, gradient.shape)
     step[1, 3:5] = step[0, 3:5]
     slope = (likelihood(1e-7 * step) - likelihood(0 * step)) / 1e-7

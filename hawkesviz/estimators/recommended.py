@@ -20,7 +20,7 @@ class HawkesNetwork(Network):
 
     After `fit`: `model_`, `baseline_`, `decay_`, `edge_probability_`, `support_` (probability over one half),
     `adjacency_` (0 off the support) and `adjacency_interval_`, whose last axis holds the bounds of a 90%
-    interval for the weight if the edge exists. Off the support the lower bound is 0.
+    interval for the weight if the edge exists. It starts at 0 unless the probability is over 0.95.
 
     >>> paths = HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3).simulate(300, end_time=5)
     >>> HawkesNetwork().fit(paths).support_.tolist()
@@ -87,15 +87,11 @@ def _report(posterior: Posterior) -> tuple[list[HawkesModel], np.ndarray, np.nda
     """Each class's model of the edges that are more likely than not, with all probabilities and intervals."""
     edges, means = posterior.propagation.edges, posterior.rows[..., 1:]
     present = edges.if_positive()
-    probability, weights, lower, upper = (
-        part.reshape(means.shape)
-        for part in (
-            1 - edges.weights[..., 0],
-            present.moments()[0],
-            present.quantile(0.05),
-            present.quantile(0.95),
-        )
-    )
+    # The interval of a doubtful edge is one-sided, since it may also be too faint to measure.
+    sure = edges.weights[..., 0] < 0.05
+    bounds = sure * present.quantile(0.05), present.quantile(np.where(sure, 0.95, 0.9))
+    parts = 1 - edges.weights[..., 0], present.moments()[0], *bounds
+    probability, weights, lower, upper = (part.reshape(means.shape) for part in parts)
     # A component that never fires in a class says nothing of its edges there, whatever the prior expects.
     fires = posterior.counts > 0
     probability = np.clip(probability, 0, 1) * fires[:, None] * fires[:, :, None]

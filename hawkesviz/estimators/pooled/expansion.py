@@ -24,8 +24,9 @@ class Shared:
 
 def expand(
     paths: Paths, rows: np.ndarray, course: np.ndarray, shared: Shared, free_decay: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each target's gradient, information matrix and Σ_events (x/λ)³, at `rows` of (baseline, edges).
+) -> tuple[np.ndarray, ...]:
+    """For each target at `rows` of (baseline, edges): the gradient, the information matrix, Σ_events (x/λ)³,
+    and the slope in log β of each edge's information.
 
     The parameters are the row, the gain's variance, log β, and the log of the course at each knot with the
     course's mean held at 1. With x = ∂λ/∂parameters, the gradient is Σ_events x/λ - ∫ x dt and the
@@ -51,7 +52,7 @@ def expand(
         rates * exposure - (rates @ exposure)[:, None] * shares,
     ]
     gradient, information = -integrals, np.zeros(integrals.shape + integrals.shape[1:])
-    cubes = np.zeros_like(gradient)
+    cubes, sharpening = np.zeros_like(gradient), np.zeros_like(adjacency)
     along = paths.times, driven.rates, triggered, *slopes, shared.knots
 
     def add(target: int) -> None:
@@ -59,9 +60,13 @@ def expand(
             own = baseline[target], course[target], shares[target]
             scores = _scores(events, block, *along, *own, gradient[target], cubes[target])
             information[target] += scores.T @ scores
+            if free_decay:
+                nudged = faster.at(events) / (driven.rates[events] + sooner[events])[:, None]
+                before = scores[:, 1 : design.size + 1]
+                sharpening[target] += 2 * np.einsum("el,el->l", before, nudged - before) / NUDGE
 
     work.parallel(add, range(len(rows)))
-    return gradient, information, cubes
+    return gradient, information, cubes, sharpening
 
 
 def times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:

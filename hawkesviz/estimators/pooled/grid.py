@@ -60,16 +60,19 @@ class Mixture:
             weights / weights.sum(axis=-1, keepdims=True), self.means[..., 1:], self.variances[..., 1:]
         )
 
-    def quantile(self, share: float) -> np.ndarray:
+    def quantile(self, share: np.ndarray | float) -> np.ndarray:
         parts = (part.reshape(-1, part.shape[-1]) for part in (self.weights, self.means, self.variances))
-        return _quantiles(*map(np.ascontiguousarray, parts), share).reshape(self.weights.shape[:-1])
+        shares = np.full(self.weights.shape[:-1], share)
+        return _quantiles(*map(np.ascontiguousarray, parts), shares.ravel()).reshape(shares.shape)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _quantiles(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, share: float) -> np.ndarray:
+def _quantiles(
+    weights: np.ndarray, means: np.ndarray, variances: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
     """By bisection, from 0 up."""
     result = np.empty(len(weights))
-    for entry in range(len(weights)):
+    for entry, share in enumerate(shares):
         widths = np.sqrt(2 * variances[entry])
         low, high = 0.0, (means[entry] + 4 * widths).max()
         for _ in range(20):

@@ -92,7 +92,7 @@ class Posterior:
         """Gives the size of the move, as a log-likelihood."""
         classes = zip(samples, self.rows, self.course, strict=True)
         parts = work.parallel(lambda own: expand(*own, self.shared, free_decay), classes)
-        gradient, information, cubes = map(np.array, zip(*parts, strict=True))
+        gradient, information, cubes, sharpening = map(np.array, zip(*parts, strict=True))
         del parts
         row, rest = slice(self.rows.shape[-1]), slice(self.rows.shape[-1], None)
         expansion = [
@@ -105,6 +105,9 @@ class Posterior:
         cross = information[..., rest, row]
         response = self.propagation.covariance @ cross.swapaxes(-1, -2)
         score = gradient[..., rest] - times(cross, mean - self.rows)
+        # Uncertain edges cost likelihood, the more so the sharper the kernel. Their means would hide that.
+        variances = self.propagation.edges.moments()[1].reshape(sharpening.shape)
+        score[..., 1] -= np.vecdot(sharpening, variances) / 2
         reduced = information[..., rest, rest] - cross @ response
         change = np.zeros_like(score)
         if learn:
