@@ -16,7 +16,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import psutil
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from benchmarks.common import report
@@ -43,7 +43,9 @@ class Client:
         page = await AsyncHTTPClient(max_clients=100).fetch(url, request_timeout=PATIENCE)
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = url.split("?")[0].replace("http", "ws").rstrip("/") + "/ws"
-        self.socket = await websocket_connect(address, subprotocols=["bokeh", token])
+        self.socket = await websocket_connect(
+            HTTPRequest(address, request_timeout=PATIENCE), subprotocols=["bokeh", token]
+        )
         await self.receive()
         await self.send("PULL-DOC-REQ", {})
         while "doc" not in (content := await self.receive()):
@@ -219,7 +221,7 @@ def memory(browser, process, url, options):
     async def resident_after(seeds):
         for seed in seeds:
             await visit(seed)
-        await asyncio.sleep(30)  # A closed page's session is kept for 15 s, in case it comes back.
+        await asyncio.sleep(50)  # A closed page's session is kept for 30 s, in case it comes back.
         return process.memory_info().rss / 2**20
 
     first = beside(resident_after(range(1, 11))).result()

@@ -32,7 +32,7 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
         assert page.get_by_label("Components M, typed").input_value() == "200" and not visitor.problems
         page.close()
         # The job would run for minutes.
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 25  # before the session itself ends
         while process.cpu_percent(interval=0.5) > 10:
             assert time.monotonic() < deadline
 

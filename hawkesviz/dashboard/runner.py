@@ -20,6 +20,7 @@ from hawkesviz.dashboard.components import Status
 from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 
 PROGRESS_SECONDS = 0.5
+GRACE_SECONDS = 3  # that a job goes on without its page
 STALE = {"opacity": "0.4", "transition": "opacity 0.2s 0.3s"}  # The delay spares quick updates a flicker.
 FRESH = {"opacity": "1", "transition": "none"}
 
@@ -87,10 +88,15 @@ class Runner:
 
     def _run(self, stages: list[Stage], cancelled: threading.Event) -> None:
         post = partial(self._post, cancelled)
-        reported = time.monotonic()
+        reported = seen = time.monotonic()
 
         def progress(label: str, state: work.Progress) -> None:
-            nonlocal reported
+            nonlocal reported, seen
+            if self._connected():
+                seen = time.monotonic()
+            elif time.monotonic() - seen > GRACE_SECONDS:
+                post(partial(self.fail, "Stopped, as the page lost its connection. Move a control to go on."))
+                raise work.Cancelled
             if time.monotonic() - reported > PROGRESS_SECONDS:
                 reported = time.monotonic()
                 post(partial(self._report, label, busy=True, fraction=state.fraction))
@@ -111,6 +117,12 @@ class Runner:
             pass
         except Exception as error:
             post(partial(self.fail, sentence(error)))
+
+    def _connected(self) -> bool:
+        if not (self._document and self._ready):
+            return True
+        session = getattr(self._document.session_context, "session", None)
+        return bool(session and session.connection_count)
 
     def _post(self, cancelled: threading.Event, update: Callable[[], None]) -> None:
         """Have the event loop call `update`, unless the request has been dropped by then."""

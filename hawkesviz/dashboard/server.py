@@ -64,6 +64,7 @@ def make_server(
         address=address,
         websocket_origin=origins(address, port, extra_origins),
         title="hawkesviz",
+        unused_session_lifetime_milliseconds=30_000,  # When a class arrives at once, pages connect late.
         check_unused_sessions_milliseconds=2_000,
         **(login if password else {}),
     )
