@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from hawkesviz.cli import main
 from hawkesviz.dashboard import server
-from tests.browser import Dashboard, serving
+from tests.browser import ROUND_TRIP, Dashboard, serving
 
 COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
 
@@ -30,6 +30,8 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
         page.keyboard.press("Enter")
         page.locator(".status[data-state=busy]").wait_for()
         assert page.get_by_label("Components M, typed").input_value() == "200" and not visitor.problems
+        page.wait_for_function("Bokeh.documents[0].is_idle")
+        page.evaluate(ROUND_TRIP)  # A page that has not yet been painted is waited for.
         page.close()
         # The job would run for minutes.
         deadline = time.monotonic() + 25  # before the session itself ends
