@@ -121,19 +121,25 @@ def _add_log_intensities(
 ) -> None:
     """Add Σ log λ over a block's events for each κ. Most weights are 0, and many λ share one logarithm."""
     ratios = np.empty(256)  # of λ to the mean rate, so that their product stays in range
-    for start in range(0, block.shape[1], len(ratios)):
-        length = min(len(ratios), block.shape[1] - start)
-        for index in range(len(logs)):
+    n_events, chosen, weights = block.shape[1], np.zeros(len(used) + 3, np.uint64), np.zeros(len(used) + 3)
+    for index in range(len(logs)):
+        count, base = 0, baselines[index] / rate
+        weights[:] = 0
+        for place in range(len(used)):
+            chosen[count], weights[count] = place, rows[index, used[place]] / rate
+            count += weights[count] > 0
+        logs[index] += n_events * np.log(rate if count else baselines[index])
+        for start in range(0, n_events if count else 0, len(ratios)):
+            length = min(len(ratios), n_events - start)
             for event in range(length):
-                ratios[event] = baselines[index] / rate
-            for chosen in range(len(used)):
-                weight = rows[index, used[chosen]]
-                if weight > 0:
-                    weight, values = weight / rate, block[chosen, start : start + length]
-                    for event in range(length):
-                        ratios[event] += weight * values[event]
+                ratios[event] = base
+            for first in range(0, count, 4):  # four sources at a time, so that the sums stay in registers
+                a, b, c, d = weights[first], weights[first + 1], weights[first + 2], weights[first + 3]
+                i, j, k, m = chosen[first], chosen[first + 1], chosen[first + 2], chosen[first + 3]
+                for event in range(length):
+                    at = np.uint64(start + event)
+                    ratios[event] += a * block[i, at] + b * block[j, at] + c * block[k, at] + d * block[m, at]
             product = 1.0
             for event in range(length):
                 product *= ratios[event]
             logs[index] += np.log(product) if 1e-250 < product < 1e250 else np.log(ratios[:length]).sum()
-    logs += block.shape[1] * np.log(rate)

@@ -70,13 +70,13 @@ class Design:
 
         G needs no integration, because d(H_l H_m) = -2β H_l H_m dt + jumps.
         """
-
-        def row(target: int) -> np.ndarray:
-            return sum((_column_sums(block) for _, block in self.blocks(target)), np.zeros(self.size))
-
+        paths, size = self.paths, self.size
+        # At most 8 parts, each of which needs a matrix of its own.
+        parts = paths.parts(max(paths.n_events // 8, 200_000))
+        spans = [(paths.offsets[part.start], paths.offsets[part.stop]) for part in parts]
         with work.serial_blas():
-            sums = np.array(work.parallel(row, range(self.size)))
-            pairs = _simultaneous_pairs(self.paths.marks, self.first_tied, self.size)
+            sums = sum(work.parallel(lambda span: _event_sums(*span, *self._walk, size), spans), np.zeros(1))
+            pairs = _simultaneous_pairs(paths.marks, self.first_tied, size)
             return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
 
 
@@ -130,6 +130,21 @@ def _by_target(marks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return order, starts
 
 
+@njit(inline="always")
+def _advance(
+    sums: np.ndarray, start: int, stop: int, codes: np.ndarray, growth: np.ndarray, carry: np.ndarray
+) -> None:
+    """Add the events from `start` to `stop` to the sums. Unsigned indices spare a test for negative ones."""
+    for past in range(np.uint64(start), np.uint64(stop)):
+        code = codes[past]
+        if code < 0:
+            code, factor = ~code, carry[past]
+            for source in range(len(sums)):
+                kept = sums[source] * factor
+                sums[source] = kept if kept > 1e-60 else 0.0  # subnormal numbers are slow
+        sums[np.uint16(code)] += growth[past]
+
+
 @njit(cache=True, nogil=True)
 def _excitation(
     events: np.ndarray,
@@ -150,15 +165,7 @@ def _excitation(
         memory *= carry[start]
     for row in range(len(events)):
         stop = first_tied[events[row]]
-        # Unsigned indices spare Numba's test for negative ones, in the loop where the time goes.
-        for past in range(np.uint64(start), np.uint64(stop)):
-            code = codes[past]
-            if code < 0:
-                code, factor = ~code, carry[past]
-                for source in range(size):
-                    kept = sums[source] * factor
-                    sums[source] = kept if kept > 1e-60 else 0.0  # subnormal numbers are slow
-            sums[np.uint16(code)] += growth[past]
+        _advance(sums, start, stop, codes, growth, carry)
         start, factor = stop, scale[events[row]]
         if sources is None:
             for source in range(size):
@@ -169,13 +176,26 @@ def _excitation(
     return out
 
 
-@njit(cache=True, nogil=True)
-def _column_sums(block: np.ndarray) -> np.ndarray:
-    sums = np.zeros(block.shape[1])
-    for row in range(len(block)):
-        for column in range(len(sums)):
-            sums[column] += block[row, column]
-    return sums
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _event_sums(
+    start: int,
+    stop: int,
+    codes: np.ndarray,
+    growth: np.ndarray,
+    carry: np.ndarray,
+    first_tied: np.ndarray,
+    scale: np.ndarray,
+    size: int,
+) -> np.ndarray:
+    """B over the events of some whole paths, for all targets at once."""
+    totals, sums = np.zeros((size, size)), np.zeros(size)
+    for event in range(start, stop):
+        _advance(sums, start, first_tied[event], codes, growth, carry)
+        start, factor = first_tied[event], scale[event]
+        target = np.uint16(max(codes[event], ~codes[event]))
+        for source in range(size):
+            totals[target, source] += sums[source] * factor
+    return totals
 
 
 @njit(cache=True, nogil=True)

@@ -203,18 +203,12 @@ class DataTab(Tab):
         if not analysis or analysis.fitted is None:
             return {}
         files: dict[str, Callable[[], Any]] = {
-            "edges.csv": lambda: _csv(answers.edge_table(analysis.fitted)),
-            **{name: partial(_csv, table) for name, table in self.predictions.items()},
+            "edges.csv": lambda: write_table(answers.edge_table(analysis.fitted)),
+            **{name: partial(write_table, table) for name, table in self.predictions.items()},
             f"model{SUFFIX}": analysis.model_file,
             "report.html": analysis.report,
         }
         return files | self.check.downloads()
-
-
-def _csv(table: pd.DataFrame) -> bytes:
-    """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
-    text = str(write_table(table))
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def _components(nothing: str, paths: Any) -> dict[str, str | None]:
