@@ -151,3 +151,15 @@ def test_an_explosion_is_refused_with_its_size(end_time, amount):
 def test_a_bad_argument_is_named(bad):
     with pytest.raises(ValueError, match=f"^{next(iter(bad))}"):
         hz.HawkesModel(**{"baseline": [1, 1], "adjacency": np.zeros((2, 2)), "decay": 1} | bad)
+
+
+def test_a_large_sample_is_the_sum_of_its_pieces():
+    model = hz.scenario(1, 10).models[0]
+    paths = model.simulate(4000, 5)
+    whole, pieces = (
+        design.Design(paths, 3.0),
+        [design.Design(paths[i : i + 500], 3.0) for i in range(0, 4000, 500)],
+    )
+    assert_allclose(whole.moments(), np.sum([piece.moments() for piece in pieces], axis=0), rtol=1e-10)
+    intensities = np.concatenate([model.event_intensities(piece) for piece in pieces])
+    assert_allclose(model.event_intensities(whole), intensities, rtol=1e-12)

@@ -1,6 +1,7 @@
 """`hawkesviz serve`: the dashboard."""
 
 import errno
+import gc
 from pathlib import Path
 
 import click
@@ -40,8 +41,10 @@ def serve(
         raise click.UsageError("The password is empty.")
     import webbrowser
 
+    gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
     from hawkesviz.dashboard.server import EVERYWHERE, make_server, network_hosts
 
+    gc.enable()
     address = address or (EVERYWHERE if classroom else "127.0.0.1")
     try:
         server = make_server(address, port, origin, password, lessons)

@@ -12,6 +12,7 @@ from hawkesviz.model.design import Design
 
 GRID_RATIO = 4.0
 REFINEMENTS = 4
+ENOUGH_EVENTS, ENOUGH_A_ROW = 150_000, 1_500  # Far more would only slow the search, so it skips paths.
 EVIDENCE = 5.0  # the log-likelihood that edges must add before they say anything of the decay
 
 
@@ -22,20 +23,24 @@ def given_decay(decay: Any) -> float | None:
     return checks.number('decay, unless it is "auto",', decay)
 
 
+def _constant(paths: Paths) -> tuple[np.ndarray, np.ndarray]:
+    return np.ones(paths.n_events), np.full(paths.n_components, paths.end_times.sum())
+
+
 def choose_decay(
-    samples: Sequence[Paths], backgrounds: Sequence[tuple[np.ndarray, np.ndarray]] | None = None
+    samples: Sequence[Paths], background: Callable[[Paths], tuple[np.ndarray, np.ndarray]] = _constant
 ) -> float:
     """The one decay at which sparse networks, one a sample, reach the highest likelihood.
 
-    `backgrounds` holds `screened_fit`'s arguments for each sample; by default they are constant.
+    `background` gives `screened_fit`'s arguments for some paths.
     """
-    backgrounds = backgrounds or [
-        (np.ones(paths.n_events), np.full(paths.n_components, paths.end_times.sum())) for paths in samples
-    ]
+    enough = max(ENOUGH_EVENTS, ENOUGH_A_ROW * samples[0].n_components * len(samples))
+    stride = max(sum(paths.n_events for paths in samples) // enough, 1)
+    samples = [paths[::stride] for paths in samples]
+    pairs = [(paths, background(paths)) for paths in samples]
 
     def loss(decay: float) -> float:
-        pairs = zip(samples, backgrounds, strict=True)
-        return -sum(screened_fit(Design(paths, decay), *background)[1] for paths, background in pairs)
+        return -sum(screened_fit(Design(paths, decay), *arguments)[1] for paths, arguments in pairs)
 
     return _minimise(loss, _grid(max(samples, key=lambda paths: paths.n_events)))
 

@@ -28,11 +28,27 @@ class Design:
     def __init__(self, paths: Paths, decay: float, probes: np.ndarray | None = None) -> None:
         self.paths, self.decay, self.size = paths, decay, paths.n_components
         weights = np.ones(paths.n_events, bool) if probes is None else ~probes
+        count = paths.n_events
         # tails: H just after each path's end. integrals: of H over each path. Both are paths by sources.
-        *self._walk, self.tails, self.integrals = _prepare(
-            paths.times, paths.marks, weights, paths.offsets, paths.end_times, decay, self.size
+        self.tails, self.integrals = np.zeros((2, len(paths), self.size))
+        self.first_tied = np.empty(count, np.int32)  # for each event, the first of those at the same instant
+        self._walk = (
+            np.empty(count, np.int16),
+            np.empty(count),
+            np.empty(count),
+            self.first_tied,
+            np.empty(count),
         )
-        self.first_tied = self._walk[3]  # for each event, the first of those at the same instant
+
+        def prepare(part: slice) -> None:
+            own = paths.offsets[part.start : part.stop + 1], paths.end_times[part]
+            results = self.tails[part], self.integrals[part]
+            _prepare(paths.times, paths.marks, weights, *own, decay, *self._walk, *results)
+
+        # Up to about 8 parts: in `moments` each needs a matrix of its own.
+        parts = paths.parts(max(count // 8, 100_000))
+        work.parallel(prepare, parts)
+        self._spans = [(paths.offsets[part.start], paths.offsets[part.stop]) for part in parts]
         self._order, self._starts = _by_target(paths.marks, self.size)
         self.totals = np.diff(self._starts)
 
@@ -56,13 +72,8 @@ class Design:
 
     def triggered(self, adjacencies: np.ndarray) -> np.ndarray:
         """Σ_l A[j, l] H_l at each event, j being its component: matrices by events."""
-        result = np.zeros((len(adjacencies), self.paths.n_events))
-
-        def fill(target: int) -> None:
-            for events, block in self.blocks(target):
-                _scatter(result, events, block @ adjacencies[:, target].T)
-
-        work.parallel(fill, np.flatnonzero(adjacencies.any(axis=(0, 2))).tolist())
+        result, matrices = np.empty((len(adjacencies), self.paths.n_events)), np.array(adjacencies, order="C")
+        work.parallel(lambda span: _triggered(*span, *self._walk, matrices, result), self._spans)
         return result
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -71,11 +82,10 @@ class Design:
         G needs no integration, because d(H_l H_m) = -2β H_l H_m dt + jumps.
         """
         paths, size = self.paths, self.size
-        # At most 8 parts, each of which needs a matrix of its own.
-        parts = paths.parts(max(paths.n_events // 8, 200_000))
-        spans = [(paths.offsets[part.start], paths.offsets[part.stop]) for part in parts]
         with work.serial_blas():
-            sums = sum(work.parallel(lambda span: _event_sums(*span, *self._walk, size), spans), np.zeros(1))
+            sums = sum(
+                work.parallel(lambda span: _event_sums(*span, *self._walk, size), self._spans), np.zeros(1)
+            )
             pairs = _simultaneous_pairs(paths.marks, self.first_tied, size)
             return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
 
@@ -88,17 +98,19 @@ def _prepare(
     offsets: np.ndarray,
     ends: np.ndarray,
     decay: float,
-    size: int,
-) -> tuple[np.ndarray, ...]:
-    codes = marks.astype(np.int16)  # the component, with its bits flipped where the origin moves
-    growth = np.empty(len(times))  # exp(β (t - origin))
-    carry = np.ones(len(times))  # what the sums are multiplied by where the origin moves
-    first_tied = np.empty(len(times), np.int32)
-    scale = np.empty(len(times))  # turns the sums over the events before `first_tied` into H
-    tails, integrals = np.zeros((len(ends), size)), np.zeros((len(ends), size))
+    codes: np.ndarray,  # the component, with its bits flipped where the origin moves
+    growth: np.ndarray,  # exp(β (t - origin))
+    carry: np.ndarray,  # what the sums are multiplied by where the origin moves
+    first_tied: np.ndarray,
+    scale: np.ndarray,  # turns the sums over the events before `first_tied` into H
+    tails: np.ndarray,
+    integrals: np.ndarray,
+) -> None:
+    size = tails.shape[1]
     for path in range(len(ends)):
         origin, head, grown = -np.inf, 0, 1.0
         for event in range(offsets[path], offsets[path + 1]):
+            codes[event], carry[event] = marks[event], 1.0
             if event == offsets[path] or times[event] > times[head]:
                 head, age = event, decay * (times[event] - origin)
                 if age > 100:
@@ -114,7 +126,6 @@ def _prepare(
         for source in range(size):
             integrals[path, source] = max(integrals[path, source] - tails[path, source] * fade, 0.0)
             tails[path, source] *= fade * decay
-    return codes, growth, carry, first_tied, scale, tails, integrals
 
 
 @njit(cache=True, nogil=True)
@@ -198,11 +209,27 @@ def _event_sums(
     return totals
 
 
-@njit(cache=True, nogil=True)
-def _scatter(result: np.ndarray, events: np.ndarray, values: np.ndarray) -> None:
-    for column in range(len(result)):
-        for row in range(len(events)):
-            result[column, events[row]] = values[row, column]
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _triggered(
+    start: int,
+    stop: int,
+    codes: np.ndarray,
+    growth: np.ndarray,
+    carry: np.ndarray,
+    first_tied: np.ndarray,
+    scale: np.ndarray,
+    matrices: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    sums = np.zeros(matrices.shape[1])
+    for event in range(start, stop):
+        _advance(sums, start, first_tied[event], codes, growth, carry)
+        start, target = first_tied[event], np.uint16(max(codes[event], ~codes[event]))
+        for index in range(len(matrices)):
+            total = 0.0
+            for source in range(len(sums)):
+                total += matrices[index, target, source] * sums[source]
+            out[index, event] = total * scale[event]
 
 
 @njit(cache=True, nogil=True)

@@ -70,21 +70,18 @@ class Posterior:
     def _start(self, paths: Paths, samples: Sequence[Paths], decay: float | None) -> None:
         """Let the background explain all that it can, and look for edges in what is left."""
         (knots, course), variance = marginal_course(paths), _overdispersion(samples)
-        counts = np.array([np.bincount(sample.marks, minlength=paths.n_components) for sample in samples])
-        durations = np.array([sample.end_times.sum() for sample in samples])
-        self.counts, self.durations, backgrounds = counts, durations, []
-        for sample, rates in zip(samples, (counts + 0.1) / durations[:, None], strict=True):
-            driven = drive(
-                sample, knots, rates[:, None] * course, np.sqrt(variance), np.zeros(sample.n_events)
-            )
-            backgrounds.append((driven.rates / rates[sample.marks], course @ driven.exposures.sum(axis=0)))
-        decay = decay or choose_decay(samples, backgrounds)
-        pairs = zip(samples, backgrounds, strict=True)
-        self.rows = np.array(
-            [screened_fit(Design(sample, decay), *background)[0] for sample, background in pairs]
-        )
+        self.counts = np.array([sample.counts().sum(axis=0) for sample in samples])
+        self.durations = np.array([sample.end_times.sum() for sample in samples])
+
+        def background(some: Paths) -> tuple[np.ndarray, np.ndarray]:
+            rates = (some.counts().sum(axis=0) + 0.1) / some.end_times.sum()
+            driven = drive(some, knots, rates[:, None] * course, np.sqrt(variance), np.zeros(some.n_events))
+            return driven.rates / rates[some.marks], course @ driven.exposures.sum(axis=0)
+
+        decay = decay or choose_decay(samples, background)
+        self.rows = np.array([screened_fit(Design(some, decay), *background(some))[0] for some in samples])
         self.course, self.shared = np.tile(course, (len(samples), 1, 1)), Shared(knots, variance, decay)
-        self.propagation = Propagation(self.rows, counts, durations, decay)
+        self.propagation = Propagation(self.rows, self.counts, self.durations, decay)
         self._stride = 1.0
         self._last: tuple[float, np.ndarray] = 0.0, np.zeros(1)
 

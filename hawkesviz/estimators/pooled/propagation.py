@@ -110,16 +110,21 @@ def _cavities(
                 matrix[i, j] = informations[row, i, j]
             matrix[i, i] += precisions[row, i]
             pull[i] = gradients[row, i] + shifts[row, i] - precisions[row, i] * rows[row, i]
-        for k in range(size):  # Gauss-Jordan: a positive definite matrix needs neither pivoting nor scaling
-            inverse, matrix[k, k] = 1 / matrix[k, k], 1.0
+        # The sweep operator on the lower triangle: a positive definite matrix needs no pivoting or scaling.
+        for k in range(size):
+            inverse = 1 / matrix[k, k]
             for j in range(size):
-                pivot[j] = matrix[k, j] * inverse
+                pivot[j] = matrix[max(j, k), min(j, k)]
             for i in range(size):
-                factor, matrix[i, k] = matrix[i, k], 0.0
-                for j in range(size):
+                factor = pivot[i] * inverse
+                for j in range(min((i | 7) + 1, size)):  # on to a multiple of 8, which vectorises whole
                     matrix[i, j] -= factor * pivot[j]
             for j in range(size):
-                matrix[k, j] = pivot[j]
+                matrix[max(j, k), min(j, k)] = pivot[j] * inverse
+            matrix[k, k] = -inverse
+        for i in range(size):
+            for j in range(i + 1):
+                matrix[i, j] = matrix[j, i] = -matrix[i, j]
         for i in range(size):
             step = 0.0
             for j in range(size):
