@@ -86,7 +86,7 @@ class Paths:
     def from_lists(
         cls, lists: Any, end_time: Any, labels: Any = None, components: Any = None, groups: Any = None
     ) -> Paths:
-        """From `lists[path][component]`, a sequence of times. `end_time` is a number, or one for each path."""
+        """From `lists[path][component]`, a sequence of times. `end_time` is a number, or one a path."""
         try:
             cells = [[np.asarray(times, dtype=float) for times in path] for path in lists]
         except (TypeError, ValueError) as error:
