@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 MAX_COMPONENTS = 2_000
+MAX_CELLS = 250_000_000  # paths × components: estimators hold a few such tables
 MAX_SIMULATED_EVENTS = 100_000_000
 
 
@@ -42,3 +43,11 @@ def non_negative(name: str, values: Any) -> np.ndarray:
 def component_count(count: int) -> None:
     if not 1 <= count <= MAX_COMPONENTS:
         raise ValueError(f"There are {count:,} components; the limit is 1 to {MAX_COMPONENTS:,} components.")
+
+
+def cell_count(n_paths: int, n_components: int) -> None:
+    if n_paths * n_components > MAX_CELLS:
+        raise ValueError(
+            f"There are {n_paths:,} paths and {n_components:,} components; "
+            f"the limit for their product is {MAX_CELLS:,}."
+        )

@@ -163,3 +163,10 @@ def test_a_large_sample_is_the_sum_of_its_pieces():
     assert_allclose(whole.moments(), np.sum([piece.moments() for piece in pieces], axis=0), rtol=1e-10)
     intensities = np.concatenate([model.event_intensities(piece) for piece in pieces])
     assert_allclose(model.event_intensities(whole), intensities, rtol=1e-12)
+
+
+def test_too_many_paths_by_components_are_refused():
+    with pytest.raises(ValueError, match="product is 250,000,000"):
+        hz.scenario(1, 200).simulate(2_000_000, 1e-6)
+    with pytest.raises(ValueError, match="product is 250,000,000"):
+        hz.Paths.from_events([0], [0], [0.5], np.ones(200_000), range(2000))

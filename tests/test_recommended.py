@@ -54,7 +54,7 @@ def test_it_halves_the_papers_excess_error():
 
 
 def test_other_networks_calibration_and_the_cost_of_estimating_the_decay():
-    truths = [networks.mixture(family, 100) for family in networks.FAMILIES]
+    truths = [networks.mixture(family, seed) for family in networks.FAMILIES for seed in (100, 101, 102)]
     total = totals([(truth, 120 * len(truth.models)) for truth in truths], estimate_decay=True)
     assert total.ours < 0.65 * min(total.PI, total.ERMLR)
     assert total["ours, auto"] - total.ours < 0.005 * len(truths)
@@ -129,3 +129,10 @@ def test_a_small_network_does_not_fill_with_faint_edges():
         [hz.HawkesClassifier(3).fit(truth.simulate(60, 10, seed)).support_ for seed in range(8)]
     )
     assert (supports != np.array([ring, ring.T]).astype(bool)).mean() < 0.03
+
+
+def test_a_kernel_far_quicker_than_the_rates():
+    model = hz.HawkesModel([1, 0.5, 1e-3, 2], 0.5 * np.eye(4, k=1), 1e7)
+    fitted = hz.HawkesNetwork(1e7).fit(model.simulate(20, 500))
+    assert np.array_equal(fitted.support_, model.adjacency > 0)
+    assert_allclose(fitted.adjacency_, model.adjacency, atol=0.03)

@@ -55,6 +55,7 @@ class Paths:
         """From one entry an event, in any order: indices into `end_times` and `components`, and a time."""
         ends = window_lengths(end_times, len(end_times))
         names = component_names(components)
+        checks.cell_count(len(ends), len(names))
         ids = np.arange(len(ends)) if ids is None else one_a_path("ids", ids, len(ends))
         path, marks, time = (
             np.asarray(path, np.intp),

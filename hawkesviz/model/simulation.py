@@ -76,6 +76,7 @@ def simulate(
 ) -> tuple[Paths, list[np.ndarray]]:
     """Labelled paths of a mixture, and for each batch the index within its path of each event's parent."""
     n_paths = checks.integer("n_paths", n_paths, 1, checks.MAX_SIMULATED_EVENTS)
+    checks.cell_count(n_paths, models[0].n_components)
     ends = window_lengths(end_time, n_paths)
     try:
         entropy = np.random.SeedSequence(seed).entropy

@@ -112,7 +112,8 @@ def _weigh(
             here = slope - curvature * distance / ratio
             kept[point] = 1 / (1 + curvature * (width / ratio) ** 2)
             variance = variances[entry, point] = kept[point] * width**2
-            move = min(max(here * variance, -2.5 * width), 2.5 * width)  # the Gaussian has no far tails
+            # The Gaussian has no far tails, and none below 0.
+            move = min(max(here * variance, -2.5 * width, -0.9 * centres[point]), 2.5 * width)
             means[entry, point] = centres[point] + move
             logs[point] = slope * distance + curvature / skew**2 * (logs[point] - skew * distance)
             logs[point] += move * (here - move / (2 * variance + 1e-300))
