@@ -50,13 +50,16 @@ class Prior:
         self.ties = np.linspace(grid.logs[0] - 1.2, grid.logs[-1], TIES)
         self.features, self.class_features = self._features()
         self.effects, self.class_effects = np.zeros(self.features.shape[-1]), np.zeros((n_classes, 2))
+        self.offset = np.zeros(size)  # of every log hint
 
-    def contexts(self, laws: np.ndarray, before: np.ndarray) -> np.ndarray:
-        """Each edge's context. Within a block of equal weights, the strength of the tie is that weight.
+    def recontextualise(self, laws: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """Each edge's new context. Within a block of equal weights, the strength of the tie is that weight.
 
         Edges would talk one another into existence, so their `laws` first give back part of their own hint.
+        In a dense network all ties would also rise and fall together, so the mean log hint is held still.
         """
-        laws = laws * np.exp(-ECHO * self.features @ self.effects)[before]
+        log_hints = self.features @ self.effects
+        laws = laws * np.exp(-ECHO * log_hints)[before]
         size = math.isqrt(laws.shape[1])
         adjacencies = (laws @ self.grid.values / laws.sum(axis=-1)).reshape(-1, size, size)
         links = (adjacencies + adjacencies.swapaxes(1, 2)) / 2 * (1 - np.eye(size))
@@ -64,13 +67,16 @@ class Prior:
         strength = links @ links / np.sqrt(reach * reach.swapaxes(1, 2))
         contexts = np.digitize(strength, np.exp((self.ties[1:] + self.ties[:-1]) / 2))
         contexts[:, range(size), range(size)] = TIES
-        return contexts.reshape(len(adjacencies), -1)
+        left, entered = (np.bincount(each.ravel(), minlength=TIES + 1) for each in (before, contexts))
+        self.offset = self.offset + (left - entered) @ log_hints / contexts.size
+        return contexts.reshape(before.shape)
 
     def posterior(self, likelihoods: np.ndarray, contexts: np.ndarray, learn: bool) -> np.ndarray:
         """Each value's law given `likelihoods`, both classes by coefficients by points."""
         moves = np.array([*self.moves, np.tile(self.fresh, (len(self.fresh), 1))])
         moves *= self.habits[(self.grid.values > 0).astype(int)].T[:, :, None]
-        hints = np.exp(self.features @ self.effects + (self.class_effects @ self.class_features.T)[:, None])
+        by_class = self.offset + self.class_effects @ self.class_features.T
+        hints = np.exp(self.features @ self.effects + by_class[:, None])
         classes, transition = np.arange(len(contexts))[:, None], moves.sum(axis=0)
         seen = self._usage(likelihoods * (hints * self.doubt)[classes, contexts], transition)
         if learn:

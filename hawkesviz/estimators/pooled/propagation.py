@@ -81,7 +81,7 @@ class Propagation:
         self.precision = self.precision + DAMPING * (precision - self.precision)
         self.shift = self.shift + DAMPING * (shift - self.shift)
         if learn:
-            self.contexts = self.edge_prior.contexts(self.edges.weights, self.contexts)
+            self.contexts = self.edge_prior.recontextualise(self.edges.weights, self.contexts)
         return mean
 
 
