@@ -157,3 +157,13 @@ def test_earthquakes_give_the_same_network_in_python_and_on_the_command_line(sha
     np.testing.assert_array_equal(hz.load(model).adjacency_, network.adjacency_)
     edges = hz.edge_table(network)
     assert len(edges) and np.mean(edges["source"] == edges["target"]) > 0.5  # Aftershocks are local.
+
+
+@pytest.mark.parametrize(
+    "options", ["-o precious.csv", "-o model --edges edges.xlsx", "-o model --report precious.csv"]
+)
+def test_an_output_is_not_named_as_another_kind_of_file(paths, options):
+    Path("precious.csv").write_text("mine")
+    result = run(f"fit events.csv {QUICK} {options}")
+    assert result.exit_code and "would not hold what its name says" in result.output
+    assert Path("precious.csv").read_text() == "mine"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
@@ -144,3 +145,36 @@ def test_scikit_learn_tools_work(kind):
     search = GridSearchCV(clone(kind()), {"decay": [3, 300]}, cv=2, error_score="raise").fit(PATHS, labels)
     assert search.best_params_ == {"decay": 3}
     assert np.isfinite(cross_val_score(kind(3), PATHS, cv=2)).all()
+
+
+@everything
+def test_new_paths_in_another_unit_are_converted(kind, tmp_path):
+    seconds = replace(PATHS, time_unit="s")
+    millis = replace(PATHS, times=PATHS.times * 1000, end_times=PATHS.end_times * 1000, time_unit="ms")
+    hz.save(kind(3).fit(seconds), tmp_path / "model")
+    fitted = hz.load(tmp_path / "model")
+    assert fitted.score(millis) == pytest.approx(fitted.score(seconds))
+    assert_allclose(hz.goodness_of_fit(fitted, millis).pvalue, hz.goodness_of_fit(fitted, seconds).pvalue)
+    model = getattr(fitted.model_, "models", [fitted.model_])[0]
+    assert_allclose(model.compensator(millis[0], [2000, 5000]), model.compensator(seconds[0], [2, 5]))
+    assert model.simulate(1, 5).time_unit == "s"
+
+
+def test_labels_that_one_file_holds_as_text_and_another_as_numbers():
+    fitted = hz.PlugInClassifier(3).fit(PATHS, np.array(["0", "1", "control"])[PATHS.labels])
+    some = PATHS[PATHS.labels < 2]
+    assert fitted.score(some) == fitted.score(some, some.labels.astype(str)) > 0.5
+
+
+@pytest.mark.parametrize("ids", [np.arange(90) + 1, np.array([f"t{number}" for number in range(90)])])
+def test_labels_indexed_by_the_paths_names_are_matched_by_name(ids):
+    paths, fitted = replace(PATHS, ids=ids), hz.PlugInClassifier(3).fit(PATHS)
+    y = pd.Series(PATHS.labels, pd.Index(ids, name="trial")).iloc[::-1]
+    assert_allclose(hz.PlugInClassifier(3).fit(paths, y).adjacency_, fitted.adjacency_)
+
+
+def test_labels_indexed_by_row_go_by_position():
+    fitted, backwards = hz.PlugInClassifier(3).fit(PATHS), PATHS[::-1]
+    assert fitted.score(backwards, pd.Series(backwards.labels)) == fitted.score(PATHS)
+    with pytest.raises(ValueError, match="lacks a"):
+        fitted.score(replace(PATHS[:2], ids=np.array(["a", "b"])), pd.Series([0, 1], ["b", "c"]))

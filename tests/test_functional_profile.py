@@ -146,3 +146,9 @@ def test_one_long_path_with_a_brief_kernel_needs_little_memory():
 def test_bad_input_is_named(n_paths, arguments, message):
     with pytest.raises(ValueError, match=message):
         hz.lag_profile(EDGE.simulate(n_paths, 5), *arguments)
+
+
+def test_a_number_that_is_both_a_name_and_another_index_is_refused():
+    model = replace(EDGE, components=["1", "2"])
+    with pytest.raises(ValueError, match="give its name as text"):
+        hz.lag_profile(model.simulate(20, 5), model, 1, "2")

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hawkesviz.functional.reading import pair_curves, prediction_table, read_curves
+from hawkesviz.functional.pairing import pair_curves
+from hawkesviz.functional.reading import prediction_table, read_curves
 from hawkesviz.functional.regression import FunctionalRegression
+from hawkesviz.functional.validation import cross_validate_curves
 from hawkesviz.tables import write_table
 
 GRID, VALUES = [0, 0.5, 2], [[1.5, -2, 3.0], [4, 5.25, 6.0]]
@@ -73,3 +75,23 @@ def test_predictions_read_back_as_curves_and_need_the_inputs_grid():
     assert (list(again.index), list(again.columns)) == (["a", "b", "c"], [-1, 0, 4])
     with pytest.raises(ValueError, match="2 points from 0 to 1"):
         prediction_table(fitted, read_curves(b"0,2\n1,2\n"))
+
+
+def test_the_estimator_heeds_names_and_headers():
+    X = read_curves(b"id,0,1,5\na,1,2,0\nb,3,5,1\nc,4,4,7\nd,0,1,3\n")
+    Y = read_curves(b"id,2,3\na,1,2\nb,6,5\nc,4,9\nd,0,0\n")
+    plain = FunctionalRegression(x_grid=[0, 1, 5], y_grid=[2, 3]), X.to_numpy(), Y.to_numpy()
+    expected, fitted = plain[0].fit(*plain[1:]), FunctionalRegression().fit(X, Y[::-1])
+    assert fitted.kernel_ == pytest.approx(expected.kernel_)
+    assert fitted.score(X, Y[::-1]) == pytest.approx(expected.score(*plain[1:]))
+    errors = [cross_validate_curves(*given).error for given in (plain, (FunctionalRegression(), X, Y[::-1]))]
+    assert errors[0] == pytest.approx(errors[1])
+    with pytest.raises(ValueError, match="3 points from 0 to 5"):
+        fitted.predict(X.iloc[:, ::-1])
+
+
+def test_a_column_of_values_is_not_quietly_taken_for_names():
+    with pytest.raises(ValueError, match="looks like a value"):
+        read_curves(b"baseline,week 1,week 2\n5.1,2,3\n4.2,3,4\n")
+    assert "'baseline' were taken" in read_curves(b"baseline,t1,t2\n5,2,3\n4,3,4\n").attrs["notes"][0]
+    assert list(read_curves(b"Sample ID,t1,t2\n5.1,2,3\n5.2,3,4\n").index) == ["5.1", "5.2"]

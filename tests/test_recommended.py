@@ -136,3 +136,12 @@ def test_a_kernel_far_quicker_than_the_rates():
     fitted = hz.HawkesNetwork(1e7).fit(model.simulate(20, 500))
     assert np.array_equal(fitted.support_, model.adjacency > 0)
     assert_allclose(fitted.adjacency_, model.adjacency, atol=0.03)
+
+
+@pytest.mark.parametrize("seed", [506, 514])
+def test_many_faint_edges_are_not_taken_for_uneven_gains(seed):
+    truth = networks.mixture("dense", seed)
+    fitted = hz.HawkesClassifier(3).fit(truth.simulate(100 * len(truth.models), 5, [seed, 0]))
+    true, found = ([one.adjacency for one in mixture.models] for mixture in (truth, fitted.posterior_mean_))
+    assert fitted.model_.models[0].background is None
+    assert np.sum(found) == pytest.approx(np.sum(true), rel=0.1)

@@ -193,3 +193,10 @@ def test_the_command_reports_failed_runs_and_prints_the_rest(tmp_path):
     )
     assert result.exit_code == 1 and "Table 4" in result.stdout
     assert "6 of 24 rows failed" in result.stderr and "only one class" in result.stderr
+
+
+def test_studies_under_different_conditions_are_not_averaged():
+    settings = {"scenarios": 1, "n_components": 3, "n_paths": 30, "repeats": 1, "methods": "PI", "n_test": 10}
+    tables = [hz.run_study(**settings, end_time=end) for end in (5, 2)]
+    with pytest.raises(ValueError, match="differ in `end_time`"):
+        hz.summarize_study(pd.concat(tables))

@@ -68,7 +68,7 @@ def test_a_window_around_each_start(window):
     paths = hz.Paths.from_recording(recording, {"start": [20, 10], "label": ["y", "x"]}, window)
     assert (paths.components, paths.labels.tolist()) == (["b", "a"], ["x", "y"])
     assert lists(paths) == [[[0, 0.7], []], [[0.3], []]]
-    assert paths.notes == ("Events outside every window were left out: 1 of 4.",)
+    assert paths.notes[1:] == ("Events outside every window were left out: 1 of 4.",)
 
 
 @given(
@@ -155,3 +155,75 @@ def test_the_manuals_lines_for_matlab_and_nwb(shared_data, monkeypatch, name, un
     exec(lines, names := {"hz": hz})
     assert names["paths"].n_components == units
     assert names["paths"].n_events == (spikes or sum(map(len, names["cells"])))
+
+
+def log(n_paths, end_time):
+    return hz.HawkesModel(1, 0.4 * np.eye(2), 3).simulate(n_paths, end_time).to_frame()
+
+
+@pytest.mark.parametrize(("n_paths", "offset"), [(1, 34_200), (1, 50), (10, 1000)])
+def test_times_that_begin_after_a_long_silence_need_a_start_or_an_end(n_paths, offset):
+    events = log(n_paths, 300)
+    assert hz.read_events(events).n_events == len(events)
+    events["time"] += offset
+    with pytest.raises(ValueError, match=r"clock times.*`trials`.*`window`.*`end_time`"):
+        hz.read_events(events)
+    assert hz.read_events(events, end_time=offset + 300).n_events == len(events)
+
+
+@pytest.mark.parametrize("heading", ["date", "Event Date", "Datum"])
+def test_times_of_day_find_their_dates(heading):
+    events = text(
+        [[heading, "time", "type"], ["2024-01-13", "09:30:00", "a"], ["2024-01-14", "09:05:00", "b"]]
+    )
+    assert hz.read_events(events, window="1D").ids.tolist() == ["2024-01-13", "2024-01-14"]
+
+
+def test_two_columns_of_dates_are_ambiguous():
+    rows = [[f"2024-01-1{day}", f"2024-02-1{day}", "09:30:00", "a"] for day in (3, 4)]
+    with pytest.raises(ValueError, match="'sent', 'paid' could be the date"):
+        hz.read_events(text([["sent", "paid", "time", "type"], *rows]), window="1D")
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_recordings_are_not_laid_on_one_another(newest_first):
+    events = log(12, 5).iloc[:: -1 if newest_first else 1]
+    matches = events.rename(columns={"path": "match"})
+    anew = events.assign(subject=events.path // 4, path=events.path % 4)
+    cells = (
+        events.rename(columns={"component": "tetrode"}).assign(cell=1).sort_values("tetrode", kind="stable")
+    )
+    for table, role, cure in (
+        (matches, "path", "match"),
+        (anew, "path", "subject+path"),
+        (cells, "component", "tetrode+cell"),
+    ):
+        with pytest.raises(ValueError, match=re.escape(f"`{role}` to '{cure}'")):
+            hz.read_events(table, end_time=5)
+        assert hz.read_events(table, end_time=5, **{role: cure}).counts().shape == (12, 2)
+    assert len(hz.read_events(anew, end_time=5, path="path")) == 4
+
+
+@pytest.mark.parametrize("order", ["path", "time", "component", "size", "side"])
+def test_columns_that_part_nothing_are_ignored(order):
+    events = log(12, 5)
+    random = np.random.default_rng(0).random(len(events))
+    events = events.assign(
+        size=random, side=random > 0.5, late=events.time > 2, half=events.path // 6, list=[[]] * len(events)
+    )
+    shuffled = events.sort_values("size" if order == "side" else "time").sort_values(order, kind="stable")
+    assert lists(hz.read_events(shuffled, end_time=5)) == lists(hz.read_events(log(12, 5), end_time=5))
+
+
+def test_trials_without_names_go_by_their_starts():
+    paths = hz.read_events(b"time\n1\n11\n12", trials=b"start,end\n10,15\n0,5")
+    assert dict(zip(paths.ids, paths.counts()[:, 0], strict=True)) == {"0": 1, "10": 2}
+    assert any("order of their starts" in note for note in paths.notes)
+
+
+def test_a_duration_is_converted_and_a_bare_window_is_not_guessed():
+    events = b"time\n2024-01-13 09:30:00\n2024-01-14 09:30:00"
+    trials = b"start,duration (min)\n2024-01-13 09:00:00,45"
+    assert hz.read_events(events, trials).end_times.tolist() == [2700]
+    with pytest.raises(ValueError, match="as in 7D"):
+        hz.read_events(events, window=7)

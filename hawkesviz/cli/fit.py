@@ -12,6 +12,7 @@ from hawkesviz.cli.terminal import progress
 
 _INPUT = click.Path(exists=True, dir_okay=False)
 _OUTPUT = click.Path(dir_okay=False, readable=False)
+_SUFFIXES = {".hawkes", ".csv", ".html", ".tsv", ".xlsx", ".xls", ".parquet", ".pdf"}
 _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "--trials": {"type": _INPUT, "help": "A table with a row a path: path, label, group, start, end."},
     "--window": {
@@ -62,9 +63,10 @@ def fit(
 ) -> None:
     """Fit networks to a table of EVENTS, and a classifier if the paths have labels."""
     from hawkesviz import read_events, save, summarize
+    from hawkesviz.storage import SUFFIX
     from hawkesviz.tables import atomic_file, write_table
 
-    _check_outputs([output, edges, report], [events, reading["trials"]])
+    _check_outputs({SUFFIX: output, ".csv": edges, ".html": report}, [events, reading["trials"]])
     paths = read_events(events, **reading)
     click.echo(summarize(paths))
 
@@ -115,7 +117,7 @@ def predict(model: str, events: str, output: str | None, **reading: Any) -> None
     from hawkesviz.evaluation import answers
     from hawkesviz.tables import write_table
 
-    _check_outputs([output], [model, events, reading["trials"]])
+    _check_outputs({".csv": output}, [model, events, reading["trials"]])
     fitted = load(model)
     answers.classes_of(fitted)  # Refuse a network alone before reading a large file.
     paths = read_events(events, **reading | {role: reading[role] or "" for role in ("label", "group")})
@@ -127,12 +129,17 @@ def predict(model: str, events: str, output: str | None, **reading: Any) -> None
         click.echo(text.encode(), nl=False)
 
 
-def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace another file in use."""
+def _check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> None:
+    """Refuse early an output that cannot be written, would replace a file in use or is named as another kind.
+
+    `outputs` are by their usual suffix.
+    """
     from hawkesviz.tables.writing import check_writable
 
     used = [name for name in inputs if name]
-    for output in (name for name in outputs if name is not None):
+    for suffix, output in outputs.items():
+        if output is None:
+            continue
         check_writable(output)
         for other in used:
             both_exist = os.path.exists(output) and os.path.exists(other)
@@ -145,4 +152,6 @@ def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
                 raise ValueError(
                     f"Writing to {output} would overwrite {role} of this command; choose another name."
                 )
+        if Path(output).suffix.lower() in _SUFFIXES - {suffix}:
+            raise ValueError(f"{output} would not hold what its name says; end the name in {suffix}.")
         used.append(output)

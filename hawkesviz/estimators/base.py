@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz.events.paths import Paths, one_a_path
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
+from hawkesviz.tables.cells import as_text
 
 
 def check_training(paths: Paths) -> None:
@@ -64,15 +66,33 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def score(self, paths: Paths, y: Any = None, sample_weight: Any = None) -> float:
         """The share of paths that are classified rightly."""
-        return float(np.average(self.predict(paths) == labels_of(paths, y), weights=sample_weight))
+        best = self.predict_proba(paths).argmax(axis=1)
+        return float(np.average(best == positions(labels_of(paths, y), self.classes_), weights=sample_weight))
 
 
 def labels_of(paths: Paths, y: Any) -> np.ndarray:
     if y is not None:
-        return one_a_path("y", y, len(paths))
+        return one_a_path("y", _by_name(y, paths) if isinstance(y, pd.Series) else y, len(paths))
     if paths.labels is None:
         raise ValueError("The paths have no labels: give them labels, or pass y.")
     return paths.labels
+
+
+def _by_name(y: pd.Series, paths: Paths) -> pd.Series:
+    """Labels in the paths' order, if their index holds the paths' names and not mere row numbers."""
+    rows, numbers = positions(paths.ids, y.index), y.index.dtype.kind in "iu"
+    if not y.index.is_unique or (rows < 0).all() or (numbers and (y.index.name is None or (rows < 0).any())):
+        return y
+    if (rows < 0).any():
+        raise ValueError(f"y is indexed by the paths' names, but lacks {paths.ids[rows.argmin()]}.")
+    return y.iloc[rows]
+
+
+def positions(names: Any, among: Any) -> np.ndarray:
+    """Each name's place `among` others, or -1. They are compared as text: 1 in one file is "1" in another."""
+    places = {as_text(name): place for place, name in enumerate(among)}
+    distinct, codes = np.unique(names, return_inverse=True)
+    return np.array([places.get(as_text(name), -1) for name in distinct], int)[codes]
 
 
 def inner_folds(codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

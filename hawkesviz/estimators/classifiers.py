@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import checks, work
-from hawkesviz.estimators.base import Classifier, inner_folds, labels_of
+from hawkesviz.estimators.base import Classifier, inner_folds, labels_of, positions
 from hawkesviz.estimators.decay import choose_decay, given_decay
 from hawkesviz.estimators.erm import Parameters, Risk, descend
 from hawkesviz.estimators.lasso import HawkesLasso
@@ -104,10 +104,10 @@ class ERMLRClassifier(PlugInClassifier):
         return LearningCurve(np.array(wanted), *np.array(found).T)
 
     def _codes(self, paths: Paths) -> np.ndarray:
-        matches = labels_of(paths, None)[:, None] == self.classes_
-        if not matches.any(axis=1).all():
+        codes = positions(labels_of(paths, None), self.classes_)
+        if (codes < 0).any():
             raise ValueError("Some paths have a label that the classifier was not fitted to.")
-        return matches.argmax(axis=1)
+        return codes
 
     def _refit(self, plug_in: HawkesMixture, paths: Paths, codes: np.ndarray) -> HawkesMixture:
         with work.serial_blas():

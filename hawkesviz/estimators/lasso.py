@@ -53,7 +53,7 @@ class HawkesLasso(Network):
             self.kappa_max_, self.n_paths_ = contrast.kappa_max, len(paths)
             self.kappas_ = grid * self.kappa_max_ if np.ndim(self.kappas) == 0 else grid
             self._fit_path(design, contrast)
-        self._choose(decay, paths.components)
+        self._choose(decay, paths.components, paths.time_unit)
         return self
 
     def with_choice(self, gamma: float | None = None, index: int | None = None) -> Self:
@@ -61,7 +61,7 @@ class HawkesLasso(Network):
         other = copy(self)
         other.gamma = self.gamma if gamma is None else checks.number("gamma", gamma, zero=True)
         index = None if index is None else checks.integer("index", index, 0, len(self.kappas_) - 1)
-        other._choose(self.decay_, self.components_, index)
+        other._choose(self.decay_, self.components_, self.model_.time_unit, index)
         return other
 
     @property
@@ -98,7 +98,9 @@ class HawkesLasso(Network):
         self.log_likelihood_path_ = logs - expected
         self.n_edges_path_ = np.array([np.count_nonzero(matrix) for matrix in self.adjacency_path_ > 0])
 
-    def _choose(self, decay: float, components: list[str], index: int | None = None) -> None:
+    def _choose(
+        self, decay: float, components: list[str], unit: str | None, index: int | None = None
+    ) -> None:
         edges, cells = self.n_edges_path_, len(components) ** 2
         supports = gammaln(cells + 1) - gammaln(edges + 1) - gammaln(cells - edges + 1)
         # With few paths log n would let edges in for nothing, so an edge costs at least what AIC asks.
@@ -107,7 +109,7 @@ class HawkesLasso(Network):
         self.index_ = int(self.ebic_.argmin()) if index is None else index
         self.kappa_ = float(self.kappas_[self.index_])
         baseline, adjacency = self.baseline_path_[self.index_], self.adjacency_path_[self.index_]
-        self._adopt(HawkesModel(baseline, adjacency, decay, components=components))
+        self._adopt(HawkesModel(baseline, adjacency, decay, None, components, unit))
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")

@@ -8,8 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 import hawkesviz
-from hawkesviz.events.columns import SECONDS
-from hawkesviz.events.paths import Paths
+from hawkesviz.events.paths import SECONDS, Paths
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 
 METHODS = {

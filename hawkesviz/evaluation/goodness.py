@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import stats
 
 from hawkesviz import checks, work
+from hawkesviz.estimators.base import positions
 from hawkesviz.evaluation.answers import classes_of, model_of
 from hawkesviz.events.columns import listing
 from hawkesviz.events.paths import Paths
@@ -111,10 +112,9 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
 def _codes(fitted: Any, paths: Paths) -> np.ndarray:
     if paths.labels is None:
         return fitted.predict_proba(paths).argmax(axis=1)
-    labels = [as_text(label) for label in paths.labels]
-    codes = pd.Index([as_text(label) for label in classes_of(fitted)]).get_indexer(labels)
+    codes = positions(paths.labels, classes_of(fitted))
     if codes.min() < 0:
-        raise ValueError(f"The model has no class {labels[codes.argmin()]!r}.")
+        raise ValueError(f"The model has no class {as_text(paths.labels[codes.argmin()])!r}.")
     return codes
 
 

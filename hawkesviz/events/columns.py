@@ -10,7 +10,6 @@ import pandas as pd
 
 from hawkesviz.tables.cells import as_text, place, shorten
 
-SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _UNITS = {
     "ns": "ns nanoseconds",
     "µs": "us µs μs microseconds",

@@ -78,7 +78,7 @@ def plausible_silence(times: np.ndarray, owners: np.ndarray, first: np.ndarray, 
 
 
 def on_a_clock(times: np.ndarray, owners: np.ndarray, count: int, end_known: bool) -> bool:
-    """Whether numbers cannot be times since the start of their paths."""
+    """Whether numbers seem not to be times since the start of their paths."""
     if not len(times):
         return False
     lead, span = times.min(), np.ptp(times)
@@ -88,6 +88,9 @@ def on_a_clock(times: np.ndarray, owners: np.ndarray, count: int, end_known: boo
         return False
     if len(times) < 3 * count:
         return bool(lead > 100 * span > 0)
-    first, last = (edge[np.bincount(owners, minlength=count) > 0] for edge in extents(times, owners, count))
+    first, last = extents(times, owners, count)
+    if lead > span / 100 > 0 and lead > plausible_silence(times, owners, first, last) > 0:
+        return True
+    first, last = (edge[np.bincount(owners, minlength=count) > 0] for edge in (first, last))
     in_turn = len(first) > 1 and len(times) >= 20 and (np.sort(first)[1:] >= np.sort(last)[:-1]).all()
     return bool(in_turn or first.sum() > 20 * (last - first).sum() > 0)

@@ -14,6 +14,8 @@ from hawkesviz import checks
 if TYPE_CHECKING:
     import pandas as pd
 
+SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Paths:
@@ -187,6 +189,13 @@ class Paths:
         order = _event_order(self.owners, marks, self.times)
         return replace(self, marks=marks[order], components=list(components))
 
+    def in_unit(self, unit: str | None) -> Paths:
+        """The same events timed in `unit`, if that and their own unit are both known."""
+        if unit is None or self.time_unit in (None, unit):
+            return self
+        times, ends = (convert(some, self.time_unit, unit) for some in (self.times, self.end_times))
+        return replace(self, times=times, end_times=ends, time_unit=unit)
+
     def to_lists(self) -> list[list[np.ndarray]]:
         """`lists[path][component]`, the layout of tick and Sparklen."""
         size = self.n_components
@@ -209,6 +218,11 @@ class Paths:
 
         columns = {"path": self.ids, "label": self.labels, "group": self.groups, "end": self.end_times}
         return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
+
+
+def convert(times: np.ndarray, unit: str | None, other: str | None) -> np.ndarray:
+    """`times` from `unit` to `other`; as they are if either is unknown."""
+    return times * (SECONDS[unit] / SECONDS[other]) if unit and other else times
 
 
 def component_names(components: Sequence[Any]) -> list[str]:
@@ -236,7 +250,8 @@ def one_a_path(name: str, values: Any, n_paths: int) -> np.ndarray:
 
     array = np.array(values)
     if array.shape != (n_paths,):
-        raise ValueError(f"{name} must hold one value for each of the {n_paths} paths, not {array.size}.")
+        found = array.size if array.ndim == 1 else f"an array of shape {array.shape}"
+        raise ValueError(f"{name} must hold one value for each of the {n_paths} paths, not {found}.")
     missing = np.flatnonzero(pd.isna(np.array(values, dtype=object)))
     if len(missing):
         raise ValueError(f"{name} has no value for path {missing[0]}.")

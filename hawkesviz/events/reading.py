@@ -9,6 +9,7 @@ import pandas as pd
 from hawkesviz import checks, work
 from hawkesviz.events import columns, times
 from hawkesviz.events.columns import Names, listing, read_names
+from hawkesviz.events.overlap import parting_column
 from hawkesviz.events.paths import Paths, component_names
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table
 from hawkesviz.events.windows import Recordings, find_windows
@@ -83,8 +84,11 @@ def read_events(
         f"{role} from {listing(chosen[role])}" for role in choices if _guessed(role, chosen, choices)
     ]:
         notes.append(f"Columns were guessed by name: {', '.join(renamed)}.")
+    unused = table.loc[:, ~table.columns.isin([name for names in chosen.values() for name in names])]
+    if path is None and (parting := parting_column(unused, event_times.values, components, paths)):
+        raise _overlaid(table, parting, chosen)
     plan = None if trials is None else read_trials(trials, choices, decimal, date_format)
-    del table, cells
+    del table, cells, unused
     work.checkpoint()
     return _assemble(event_times, components, paths, traits, plan, window, end_time, notes)
 
@@ -136,6 +140,15 @@ def _check_one_day(table: pd.DataFrame, chosen: Mapping[str, list[str]]) -> None
             )
 
 
+def _overlaid(table: pd.DataFrame, column: str, chosen: Mapping[str, list[str]]) -> ValueError:
+    path, component = ("+".join([column, *chosen[role]]) for role in ("path", "component"))
+    return ValueError(
+        f"In {table.attrs['name']}, time starts again wherever {column!r} changes. If that column parts "
+        f"recordings, set `path` to {path!r}; if components, set `component` to {component!r}; "
+        f"if neither, set `path` to {'+'.join(chosen['path'])!r}."
+    )
+
+
 def _guessed(role: str, chosen: Mapping[str, list[str]], choices: Mapping[str, Any]) -> bool:
     return choices[role] is None and [name.casefold() for name in chosen[role]] not in ([], [role])
 
@@ -152,7 +165,7 @@ def _assemble(
 ) -> Paths:
     trials = trials or Trials(paths, len(paths.names) if paths else 1)
     owners = find_owners(paths, trials, len(event_times.values))
-    ids = trials.ids.values() if trials.ids else np.arange(trials.size)
+    ids = trials.names()
     data = Recordings(event_times, components, ids, owners, notes=[*notes, *trials.notes], **trials.edges)
     cut = find_windows(data, window, end_time)
     found: dict[str, Any] = {}

@@ -12,13 +12,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hawkesviz.events.columns import SECONDS, named, unit_of
+from hawkesviz.events.columns import listing, named, unit_of
 from hawkesviz.events.dates import parse_dates
+from hawkesviz.events.paths import SECONDS
 from hawkesviz.tables.cells import as_text, place, read_numbers, shorten, to_text
 
 _MAX_TICKS = 4e18  # Differences of ticks then fit in 64 bits.
 _DATE = re.compile(
     r"\d:\d|\d[-/.]\d+[-/.]\d{1,2}\b|\d[-/.]\d+[-/.]\d{4}|\d[- ][A-Za-z]{3,}[- ]\d|[a-z] \d+, \d| day"
+)
+_DAY = re.compile(
+    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,})\2(\d\d){1,2}|[A-Za-z]+ \d\d?, \d{4}"
 )
 
 
@@ -91,16 +95,32 @@ def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | 
 
 
 def time_cells(table: pd.DataFrame, chosen: list[str], path: list[str]) -> pd.Series:
-    """The chosen column. Times of day are joined to a column of dates, unless that names the paths."""
+    """The chosen column. Times of day are joined to the column of dates, unless that names the paths."""
     *days, clock = (table[name] for name in chosen)
     if not days and re.match(r"\d?\d:\d\d", as_text(clock.iloc[0])):
-        days = [table[name] for name in named(table, "date") if name not in path]
+        found = named(table, "date") or ([] if path else _date_columns(table))
+        days = [table[name] for name in found if name not in path]
     if not days:
         return clock
     text = to_text(days[0]).to_pandas() + " " + to_text(clock).to_pandas()
     text = text.set_axis(clock.index).rename(clock.name)
     text.attrs = clock.attrs
     return text
+
+
+def _date_columns(table: pd.DataFrame) -> list[str]:
+    """The column that holds several days, whatever it is called, if there is one."""
+    found = [
+        str(name)
+        for name, cells in table.items()
+        if _DAY.fullmatch(as_text(cells.iloc[0])) and cells.nunique() > 1
+    ]
+    if len(found) > 1:
+        raise ValueError(
+            f"In {table.attrs['name']}, each of {listing(found)} could be the date of the times; "
+            "call the right one date."
+        )
+    return found
 
 
 def finite(times: Times, cells: pd.Series, owner: Any = lambda row: "") -> Times:

@@ -24,6 +24,14 @@ class Trials:
     edges: dict[str, times.Times] = field(default_factory=dict)  # start, end and duration, if present
     notes: tuple[str, ...] = ()
 
+    def names(self) -> np.ndarray:
+        """Trials without names go by their starts, or by number if some start together."""
+        if self.ids:
+            return self.ids.values()
+        start = self.edges.get("start")
+        shown = [start.show(value) for value in start.values] if start else []
+        return np.array(shown) if len(set(shown)) == self.size else np.arange(self.size)
+
 
 def trials_table(trials: Any, encoding: str | None) -> pd.DataFrame | None:
     if trials is None:
@@ -64,13 +72,16 @@ def read_trials(
         raise ValueError(
             f"{place(table[chosen['path'][0]], row)} repeats the path {ids.names[ids.codes[row]]!r}."
         )
-    table = table.iloc[np.argsort(ids.codes if ids else read(table, "start").values, kind="stable")]
+    order = np.argsort(ids.codes if ids else read(table, "start").values, kind="stable")
+    table, notes = table.iloc[order], table.attrs["notes"]
+    if not ids and (np.diff(order) < 0).any():
+        notes = (*notes, "The paths are in the order of their starts, not that of the trials' rows.")
     return Trials(
         ids,
         len(table),
         {role: read_names(table, chosen[role], blanks=True) for role in TRAITS},
         {role: read(table, role) for role in ("start", "end", "duration") if chosen[role]},
-        table.attrs["notes"],
+        notes,
     )
 
 

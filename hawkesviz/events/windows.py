@@ -1,5 +1,6 @@
 """Where each path starts and ends, from whatever the user has said about it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from hawkesviz.events import cutting
 from hawkesviz.events.columns import Names
+from hawkesviz.events.paths import convert
 from hawkesviz.events.times import Times, finest_decimals, read_lengths
 
 _CLOCK = (
@@ -63,7 +65,8 @@ def find_windows(data: Recordings, window: Any, end_time: Any) -> Windows:
         if span is None or end or around:
             known = bool(end or around)
             if data.times.dated or cutting.on_a_clock(data.times.values, data.owners, len(data.ids), known):
-                raise ValueError(_CLOCK)
+                late = not (known or data.times.dated) and data.times.values.min() < 1e8
+                raise ValueError(f"{_CLOCK} If they do count from 0, give `end_time`." if late else _CLOCK)
         if span is None:
             return _from_zero(data, data.owners, end)
     clock = [times for times in (data.times, data.start, data.end) if times]
@@ -71,6 +74,11 @@ def find_windows(data: Recordings, window: Any, end_time: Any) -> Windows:
     ticks, scale = data.times.ticks(decimals), 10.0**decimals
     if span is not None and not around:
         cut = _tiles(data, ticks, int(span.ticks(decimals)[0]), decimals)
+        if data.times.dated and len(cut.starts) > len(ticks) and re.fullmatch(r"[\d. ]+", str(window)):
+            raise ValueError(
+                f"In seconds, a `window` of {window} gives more paths than there are events; "
+                f"add its unit, as in {window}D, {window}h or {window}s."
+            )
     else:
         ticks, cut = _trials(data, ticks, span, decimals)
     times = (ticks[cut.events] - cut.starts[cut.owners]) / scale
@@ -87,6 +95,7 @@ def _read_window(window: Any, events: Times) -> Times:
 
 
 def _check_clocks(data: Recordings) -> None:
+    """Starts and ends must be on the events' clock; durations are converted to its unit."""
     events, kinds = data.times, ("numbers", "dates")
     for role, times in {"start": data.start, "end": data.end, "duration": data.duration}.items():
         if times is None:
@@ -103,7 +112,9 @@ def _check_clocks(data: Recordings) -> None:
             raise ValueError(
                 f"Give a time zone both to the events and to the {role}s in `trials`, or to neither."
             )
-        if times.unit and events.unit and times.unit != events.unit:
+        if role == "duration" and times.unit not in (None, events.unit):
+            data.duration = Times(convert(times.values, times.unit, events.unit))
+        elif times.unit and events.unit and times.unit != events.unit:
             raise ValueError(f"The events are in {events.unit}, but the {role}s in `trials` in {times.unit}.")
 
 

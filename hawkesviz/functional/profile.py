@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from hawkesviz import checks, work
+from hawkesviz.estimators.base import positions
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import CONSTANT, drive
 from hawkesviz.model.design import Design
@@ -126,22 +127,28 @@ def _one_class(paths: Paths, fitted: Any, label: Any) -> tuple[HawkesModel, Path
     model = getattr(fitted, "model_", fitted)
     if isinstance(model, HawkesMixture):
         classes = np.asarray(getattr(fitted, "classes_", range(len(model.models)))).tolist()
-        if label not in classes:
+        if label is None or (code := positions([label], classes)[0]) < 0:
             raise ValueError(f"label must name the class to check, one of {classes}, not {label!r}.")
-        model = model.models[classes.index(label)]
+        model = model.models[code]
     if not isinstance(model, HawkesModel):
         raise ValueError("model must be a HawkesModel or a fitted estimator.")
     paths = model.match(paths)
     if label is not None:
-        if paths.labels is None or label not in paths.labels.tolist():
+        if paths.labels is None or not (own := positions(paths.labels, [label]) == 0).any():
             raise ValueError(f"No path has the label {label!r}.")
-        paths = paths[paths.labels == label]
+        paths = paths[own]
     return model, paths
 
 
 def _index(given: Paths, matched: Paths, role: str, component: str | int) -> int:
     if not isinstance(component, str):
-        component = given.components[checks.integer(role, component, 0, given.n_components - 1)]
+        index = checks.integer(role, component, 0, given.n_components - 1)
+        component = given.components[index]
+        if component != str(index) and str(index) in given.components:
+            raise ValueError(
+                f"The {role} {index} could be the component '{index}' or the one at that index, "
+                f"{component!r}; give its name as text."
+            )
     if component not in matched.components:
         raise ValueError(f"The {role} {component!r} is not one of the components.")
     return matched.components.index(component)

@@ -50,46 +50,22 @@ def read_curves(source: Any, *, decimal: str | None = None, **options: Any) -> p
     index = _names(table.iloc[:, others[0]]) if others else pd.RangeIndex(1, len(table) + 1)
     curves = pd.DataFrame(values, index, grid).sort_index(axis=1)
     curves.attrs = {"name": name, "notes": table.attrs["notes"]}
+    if others and titles[others[0]] and index.str.isdigit().all():
+        curves.attrs["notes"] += (
+            f"The numbers under {shorten(index.name)!r} were taken as the curves' names.",
+        )
     return curves
-
-
-def pair_curves(X: pd.DataFrame, Y: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Two tables from `read_curves` with their rows in one order: by name if both have names."""
-    x_name, y_name = X.attrs.get("name", "the inputs"), Y.attrs.get("name", "the outputs")
-    if len(X) != len(Y):
-        raise ValueError(f"There are {len(X):,} curves in {x_name} but {len(Y):,} in {y_name}.")
-    if X.index.name is None or Y.index.name is None or X.index.equals(Y.index):
-        return X, Y
-    if X.index.has_duplicates:
-        fault = f"{shorten(X.index[X.index.duplicated()][0])!r} names several curves of {x_name}"
-    elif len(alone := X.index.difference(Y.index)):
-        fault = f"{shorten(alone[0])!r} of {x_name} is not in {y_name}"
-    else:
-        return X, Y.loc[X.index]
-    raise ValueError(
-        f"Curves are paired by name, but {fault}. To pair them by row, take one table's names out."
-    )
 
 
 def prediction_table(fitted: Any, X: pd.DataFrame) -> pd.DataFrame:
     """Predictions for a table from `read_curves`, laid out as such a table again."""
-    grid = fitted.x_grid_
-    # A spreadsheet may have rounded one header and not the other.
-    slack = 0.01 * np.diff(grid).min(initial=np.ptp(grid))
-    if X.shape[1] != len(grid) or np.abs(X.columns - grid).max() > slack:
-        name = X.attrs.get("name", "the new curves")
-        raise ValueError(f"The grid of {name} must be the inputs': {describe_grid(grid)}.")
-    table = pd.DataFrame(fitted.predict(X.to_numpy()), X.index, fitted.y_grid_)
+    table = pd.DataFrame(fitted.predict(X), X.index, fitted.y_grid_)
     return table.reset_index(drop=X.index.name is None)
 
 
 def kernel_table(fitted: Any) -> pd.DataFrame:
     """K with a row for each s, named in the first column, and a column for each t."""
     return pd.DataFrame(fitted.kernel_, pd.Index(fitted.x_grid_, name="s"), fitted.y_grid_).reset_index()
-
-
-def describe_grid(grid: Any) -> str:
-    return f"{len(grid):,} points from {grid[0]:g} to {grid[-1]:g}"
 
 
 def _names(cells: pd.Series) -> pd.Index:
@@ -101,6 +77,11 @@ def _names(cells: pd.Series) -> pd.Index:
     fractions = names.str.fullmatch(r"-?\d+[.,]\d+")
     if not cells.name and fractions.any():
         raise ValueError(f"{place(cells, fractions.argmax())}: this value has no grid point above it.")
+    if fractions.any() and not re.search(r"(?i)(\b|_)(id|name|curve)$", str(cells.name)):
+        raise ValueError(
+            f"{place(cells, fractions.argmax())}: this looks like a value, but has no grid point above it. "
+            "Head the column like the others, or call it id if it names the curves."
+        )
     return names
 
 

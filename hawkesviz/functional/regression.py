@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hawkesviz import checks, work
 from hawkesviz.functional.grids import checked_grid, quadrature
+from hawkesviz.functional.pairing import check_header, header_grid, pair_curves
 
 METHODS = ("shrinkage", "penalised")
 # The theory asks for 8(1 + δ) with any δ > 0, here 0.1; the authors' experiments use 0.6.
@@ -23,12 +24,13 @@ _FLOATS = {"dtype": np.float64, "ensure_all_finite": False}
 
 
 class FunctionalRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Predict a curve from a curve. X and Y hold one curve a row.
+    """Predict a curve from a curve. X and Y hold one curve a row; two named indexes pair rows by name.
 
     Parameters
     ----------
     method : "shrinkage", which has nothing to tune, or "penalised", the rule of Chagny, Meynaoui and Roche.
-    x_grid, y_grid : where the curves were measured, increasing; by default evenly on [0, 1].
+    x_grid, y_grid : where the curves were measured, increasing. By default a DataFrame's header of floats,
+        or else evenly on [0, 1].
     fit_intercept : whether to centre X and Y.
 
     Only the penalised method reads the others:
@@ -84,6 +86,8 @@ class FunctionalRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> FunctionalRegression:
         if self.method not in METHODS:
             raise ValueError(f"method must be 'shrinkage' or 'penalised', not {self.method!r}.")
+        X, y = pair_curves(X, y)
+        self.x_header_, y_header = header_grid(X), header_grid(y)
         X, y = validate_data(self, X, y, validate_separately=(_FLOATS, _FLOATS | {"ensure_2d": False}))
         if hasattr(self, "feature_names_in_"):
             self.feature_names_in_: np.ndarray = self.feature_names_in_.astype(
@@ -94,8 +98,10 @@ class FunctionalRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if len(X) < 2:
             raise ValueError("A fit needs at least 2 pairs of curves, but there is one sample only.")
         X, Y = _finite("input", X), _finite("output", y.reshape(len(y), -1))
-        self.x_grid_ = checked_grid("x_grid", self.x_grid, X.shape[1])
-        self.y_grid_ = checked_grid("y_grid", self.y_grid, Y.shape[1])
+        self.x_grid_ = checked_grid(
+            "x_grid", self.x_header_ if self.x_grid is None else self.x_grid, X.shape[1]
+        )
+        self.y_grid_ = checked_grid("y_grid", y_header if self.y_grid is None else self.y_grid, Y.shape[1])
         self.y_ndim_ = y.ndim
 
         # Times the root of the quadrature weights, inner products of curves are plain dot products.
@@ -119,9 +125,15 @@ class FunctionalRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
+        if self.x_header_ is not None:
+            check_header(X, self.x_header_)
         X = _finite("input", validate_data(self, X, reset=False, **_FLOATS))
         predicted = self.intercept_ + (X * quadrature(self.x_grid_)) @ self.kernel_
         return predicted if self.y_ndim_ == 2 else predicted[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², averaged over the output's grid."""
+        return super().score(*pair_curves(X, y), sample_weight)
 
     def _centre(self, curves: np.ndarray) -> np.ndarray:
         # Measured from the first curve, a constant column centres to exactly 0 and not to rounding noise.

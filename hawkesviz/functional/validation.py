@@ -9,6 +9,7 @@ from sklearn.model_selection import KFold
 
 from hawkesviz import checks, work
 from hawkesviz.functional.grids import quadrature
+from hawkesviz.functional.pairing import pair_curves
 from hawkesviz.functional.regression import FunctionalRegression
 
 
@@ -28,7 +29,10 @@ def cross_validate_curves(
 ) -> CurveValidation:
     """Cross-validate over shuffled folds; with fewer curves than `folds`, leave one out at a time."""
     # A fit to everything comes first, so that a fault is named by its row in the data and not in a fold.
-    weights = quadrature(clone(regression).fit(X, Y).y_grid_)
+    X, Y = pair_curves(X, Y)
+    whole = clone(regression).fit(X, Y)
+    regression = clone(regression).set_params(x_grid=whole.x_grid_, y_grid=whole.y_grid_)
+    weights = quadrature(whole.y_grid_)
     X, Y = np.asarray(X, float), np.asarray(Y, float).reshape(len(Y), -1)
     if len(X) < 3:
         raise ValueError(f"Cross-validation needs at least 3 pairs of curves, but there are {len(X)}.")

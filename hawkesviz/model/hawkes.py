@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from hawkesviz import checks, work
-from hawkesviz.events.paths import Paths, component_names
+from hawkesviz.events.paths import SECONDS, Paths, component_names, convert
 from hawkesviz.model import simulation
 from hawkesviz.model.background import CONSTANT, Background, Drive, drive
 from hawkesviz.model.design import Design
@@ -22,7 +22,7 @@ class HawkesModel:
 
     `baseline` is μ (a number, or one a component), `adjacency` is A with `adjacency[target, source]`, and
     `decay` is β. A `background` makes μ vary in time and between paths. With `components`, paths are
-    matched to the model by name.
+    matched to the model by name. With a `time_unit`, paths that know theirs are converted to it.
 
     >>> model = HawkesModel([1.0, 1.0], [[0, 0.5], [0, 0]], decay=3)  # component 1 excites component 0
     >>> model.expected_counts(end_time=5).round(2).tolist()
@@ -36,6 +36,7 @@ class HawkesModel:
     decay: float
     background: Background | None = None
     components: list[str] | None = None
+    time_unit: str | None = None
 
     def __post_init__(self) -> None:
         adjacency = checks.non_negative("adjacency", self.adjacency)
@@ -55,6 +56,8 @@ class HawkesModel:
             object.__setattr__(self, "components", component_names(self.components))
             if len(self.components) != size:
                 raise ValueError(f"components has {len(self.components)} names, but adjacency has {size}.")
+        if self.time_unit not in (None, *SECONDS):
+            raise ValueError(f"time_unit must be one of {', '.join(SECONDS)}, not {self.time_unit!r}.")
         object.__setattr__(self, "adjacency", adjacency)
         object.__setattr__(self, "baseline", checks.non_negative("baseline", np.full(size, baseline)))
         object.__setattr__(self, "decay", checks.number("decay", self.decay))
@@ -96,8 +99,9 @@ class HawkesModel:
         return simulation.expected_counts(self, checks.number("end_time", end_time))
 
     def match(self, paths: Paths) -> Paths:
-        """`paths` on this model's components: by name, or by position if the model has no names."""
+        """`paths` in this model's unit of time and on its components: by name, or else by position."""
         check_paths(paths)
+        paths = paths.in_unit(self.time_unit)
         if self.components is not None or set(paths.components) <= set(self.names):
             return paths.with_components(self.names)
         if paths.n_components != self.n_components:
@@ -111,7 +115,7 @@ class HawkesModel:
         return log_likelihoods([self], paths)[:, 0]
 
     def intensity(self, path: Paths, times: Any) -> np.ndarray:
-        """λ on one path, given the strictly earlier events: times by components."""
+        """λ on one path, given the strictly earlier events: times by components, in the unit of μ."""
         return self._probe(path, times)[0]
 
     def compensator(self, path: Paths, times: Any) -> np.ndarray:
@@ -161,11 +165,12 @@ class HawkesModel:
         return driven.rates + triggered, np.maximum(compensators, 0), ends
 
     def _probe(self, path: Paths, times: Any) -> list[np.ndarray]:
-        path, times = self.match(path), checks.non_negative("times", times).ravel()
+        matched, times = self.match(path), checks.non_negative("times", times).ravel()
         if len(path) != 1:
             raise ValueError(f"Give one path, such as paths[0], not {len(path)}.")
         if (times > path.end_times[0]).any():
             raise ValueError(f"times must be within the path's window, 0 to {path.end_times[0]}.")
+        path, times = matched, convert(times, path.time_unit, self.time_unit)
         size = self.n_components
         merged = np.r_[np.repeat(times, size), path.times]
         marks = np.r_[np.tile(np.arange(size, dtype=np.int32), len(times)), path.marks]
@@ -186,8 +191,8 @@ class HawkesMixture:
         models = list(self.models) if np.iterable(self.models) else []
         if not models or not all(isinstance(model, HawkesModel) for model in models):
             raise ValueError("models must be a list of at least one HawkesModel.")
-        if any(model.names != models[0].names for model in models):
-            raise ValueError("models must all have the same components.")
+        if any((model.names, model.time_unit) != (models[0].names, models[0].time_unit) for model in models):
+            raise ValueError("models must all have the same components and time_unit.")
         weights = checks.non_negative(
             "weights", np.ones(len(models)) if self.weights is None else self.weights
         )

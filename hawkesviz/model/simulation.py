@@ -112,9 +112,8 @@ def simulate(
     labels, sizes, times, marks, parents = zip(*work.parallel(batch, range(0, n_paths, BATCH)), strict=True)
     offsets = np.r_[0, np.concatenate(sizes).cumsum()]
     events = np.concatenate(times), np.concatenate(marks), offsets
-    return Paths(*events, ends, list(models[0].names), np.arange(n_paths), np.concatenate(labels)), list(
-        parents
-    )
+    names, unit = list(models[0].names), models[0].time_unit
+    return Paths(*events, ends, names, np.arange(n_paths), np.concatenate(labels), None, unit), list(parents)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -7,7 +7,7 @@ from bokeh import models
 from bokeh.document import Document
 from holoviews.plotting.bokeh import BokehRenderer
 
-from hawkesviz.events.columns import SECONDS
+from hawkesviz.events.paths import SECONDS
 from hawkesviz.plots import theme
 
 NAME_LENGTH = 28  # characters beside an axis; a hover has the whole name

@@ -53,6 +53,8 @@ def read_table(
             table = _parquet(data, name)
         elif data.startswith(_WORKBOOKS):
             table = _workbook(data, name, sheet)
+        elif data.startswith(b"\x1f\x8b"):
+            raise ValueError(f"Cannot read {name}: it is compressed; unpack it first.")
         else:
             data = _utf8(data, name, encoding or "utf-8")
             table = _delimited(data, name)
@@ -84,7 +86,10 @@ def _content(source: Any, name: str) -> bytes:
             return file.read() if size else _content(file, name)  # A pipe has no size.
     data = source.read(MAX_TABLE_BYTES + 1) if hasattr(source, "read") else source
     if not isinstance(data, str | bytes | bytearray | memoryview):
-        raise ValueError(f"A table must be a file or a DataFrame, not a {type(source).__name__}.")
+        kind = f"{type(source).__module__.partition('.')[0]} {type(source).__name__}".removeprefix(
+            "builtins "
+        )
+        raise ValueError(f"A table must be a file or a pandas DataFrame, not a {kind}.")
     _within(len(data), MAX_TABLE_BYTES, "bytes", name)
     return data.encode() if isinstance(data, str) else bytes(data)
 

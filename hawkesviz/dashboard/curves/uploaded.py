@@ -14,13 +14,8 @@ from hawkesviz.dashboard.components import Card, control, folded, grid
 from hawkesviz.dashboard.runner import Runner, Stage
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.upload import File, Upload, on_leaving
-from hawkesviz.functional.reading import (
-    describe_grid,
-    kernel_table,
-    pair_curves,
-    prediction_table,
-    read_curves,
-)
+from hawkesviz.functional.pairing import describe_grid, pair_curves
+from hawkesviz.functional.reading import kernel_table, prediction_table, read_curves
 from hawkesviz.functional.regression import FunctionalRegression
 from hawkesviz.functional.validation import CurveValidation, cross_validate_curves
 from hawkesviz.plots import theme
@@ -50,10 +45,9 @@ TIPS = {
     "predictions": "Download predictions for all the curves from the Download menu.",
 }
 CODE = """import hawkesviz as hz
-from hawkesviz.functional.reading import pair_curves, prediction_table
 
-X, Y = pair_curves({reads[0]}, {reads[1]})
-regression = hz.FunctionalRegression({method!r}, x_grid=X.columns, y_grid=Y.columns).fit(X, Y)
+X, Y = {reads[0]}, {reads[1]}
+regression = hz.FunctionalRegression({method!r}).fit(X, Y)
 scores = hz.cross_validate_curves(regression, X, Y)
 print(f"Cross-validated error {{scores.error:.4g}}, and {{scores.mean_curve_error:.4g}} for the mean curve")
 """
@@ -133,7 +127,7 @@ class UploadedCurves:
 
         def fit() -> Fit:
             X, Y = pair_curves(read(inputs), read(outputs))
-            fits.append(Fit(X, Y, FunctionalRegression(method, x_grid=X.columns, y_grid=Y.columns).fit(X, Y)))
+            fits.append(Fit(X, Y, FunctionalRegression(method).fit(X, Y)))
             return fits[0]
 
         def validate() -> CurveValidation:
@@ -195,7 +189,7 @@ class UploadedCurves:
             raise ValueError("Give the inputs and the outputs first.")
         options = "".join(f", {name}={value!r}" for name, value in self._reading().items())
         reads = [f"hz.read_curves({upload.value.name!r}{options})" for upload in self.uploads if upload.value]
-        predict = [f"print(prediction_table(regression, {read}))\n" for read in reads[2:]]
+        predict = [f"print(regression.predict({read}))\n" for read in reads[2:]]
         return "".join([CODE.format(reads=reads, method=self.settings.method), *predict])
 
     def downloads(self) -> dict[str, Callable[[], Any]]:

@@ -65,7 +65,8 @@ class Controls:
             count = 2 if role in ("label", "group") else 1
             names = [name for table in tables[:count] for name in table.columns if name]
             guess = next((found[role] for found in guesses[:count] if found[role]), None)
-            if role == "path" and guess:  # Trials may be numbered anew for each subject or condition.
+            # Trials may be numbered anew for each subject, and cells for each electrode.
+            if role in ("path", "component") and guess:
                 names += [f"{name}+{guess}" for name in names if name not in (guess, guesses[0]["time"])]
             options = {f"{guess} (automatic)" if guess else "automatic": None} | {
                 name: name for name in names

@@ -29,7 +29,7 @@ class Posterior:
     """
 
     def __init__(self, paths: Paths, codes: np.ndarray, decay: float | None) -> None:
-        n_classes, self.components = int(codes.max()) + 1, paths.components
+        n_classes, self.components, self.unit = int(codes.max()) + 1, paths.components, paths.time_unit
         if n_classes * paths.n_components**3 > MAX_NUMBERS:
             raise ValueError(
                 f"With {n_classes} class{'es' * (n_classes > 1)} the recommended estimator's limit is "
@@ -61,7 +61,7 @@ class Posterior:
             background = Background(self.shared.knots, course, gain_sd)
         elif gain_sd:
             background = Background(gain_sd=gain_sd)
-        return HawkesModel(rows[:, 0], rows[:, 1:], self.shared.decay, background, self.components)
+        return HawkesModel(rows[:, 0], rows[:, 1:], self.shared.decay, background, self.components, self.unit)
 
     def models(self, rows: np.ndarray) -> list[HawkesModel]:
         """A model a class, with `rows` over that class's background."""

@@ -30,6 +30,9 @@ def summarize_study(table: pd.DataFrame) -> pd.DataFrame:
 
     The measure `excess` is the error less that of Bayes on the same test paths. Failed rows are left out.
     """
+    for name in published.CONDITIONS:
+        if len({settings_of(signed)[name] for signed in table["study"].unique()}) > 1:
+            raise ValueError(f"These rows come from studies that differ in `{name}`; summarize each alone.")
     figures = table.assign(excess=_above_bayes(table, "error", KEY[:4])).astype({"events": float})
     long = figures.melt([*CELL, "method"], MEASURES, "measure").dropna()
     groups = long.groupby([*CELL, "method", "measure"], sort=False)["value"]
