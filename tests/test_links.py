@@ -43,4 +43,7 @@ def test_a_bad_field_is_named_and_the_others_apply(field):
 
 
 def test_a_field_too_long_for_a_link_is_left_out_and_named():
-    assert links.query({"seed": 1, "edits": [[1, 0, 0, 0.5]] * 1000}) == ("?v=1&seed=1", ["edits"])
+    assert links.query({"seed": 1, "edits": [[1, 0, 0, 0.5]] * 1000}) == (
+        "?v=1&seed=1&omitted=edits",
+        ["edits"],
+    )

@@ -12,6 +12,7 @@ from hawkesviz.dashboard.simulation import exports, tab
 from hawkesviz.dashboard.simulation.experiment import TEST_SEED, Experiment
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 from tests.test_runner import until
+from tests.uploading import upload
 
 SMALL = "?n_components=6&n_paths=120&curve_steps=10"
 
@@ -235,3 +236,13 @@ def test_downloads_read_back():
     paths = hz.read_events(io.BytesIO(files["training_events.csv"]), io.BytesIO(files["training_trials.csv"]))
     assert np.array_equal(paths.counts(), e.training().counts())
     assert len(pd.read_csv(io.BytesIO(files["ebic.csv"]))) == 120
+
+
+def test_the_downloaded_truth_uploads_as_the_same_experiment(dashboard):
+    before = errors(dashboard.open("?n_paths=120&curve_steps=10"))
+    file = dashboard.download("true_matrices.csv")
+    dashboard.page.get_by_text("Your own network").click()
+    assert errors(upload(dashboard, "Matrices", file)) == before
+    link = dashboard.copied("Copy link")
+    dashboard.open(link[link.index("?") :])
+    assert "edits (too long for a link" in dashboard.error()

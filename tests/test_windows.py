@@ -227,3 +227,8 @@ def test_a_duration_is_converted_and_a_bare_window_is_not_guessed():
     assert hz.read_events(events, trials).end_times.tolist() == [2700]
     with pytest.raises(ValueError, match="as in 7D"):
         hz.read_events(events, window=7)
+
+
+def test_the_path_column_may_be_the_group_too():
+    paths = hz.read_events(log(3, 5), end_time=5, group="path")
+    assert paths.groups.tolist() == paths.ids.tolist() == [0, 1, 2]

@@ -140,9 +140,17 @@ class Explorer(pn.viewable.Viewer):
             if step == "next":
                 [self.toolbar.tab] = following
             else:
-                tab.settings.param.update(lesson.step(step, tab.Settings.param.values()))
+                tab.settings.param.update(steps[step])
 
-        tab.results.insert(0, Banner(lesson, clicked, following="".join(following.values())))
+        def mark(*_: Any) -> None:
+            now = tab.settings.param.values()
+            banner.active = next((index for index, step in enumerate(steps) if now | step == now), -1)
+
+        steps = [lesson.step(index, tab.Settings.param.values()) for index in range(len(lesson.steps))]
+        banner = Banner(lesson, clicked, following="".join(following.values()))
+        tab.settings.param.watch(mark, links.fields(tab.settings))
+        mark()
+        tab.results.insert(0, banner)
         return tab
 
     def _update_link(self, *_: Any) -> None:

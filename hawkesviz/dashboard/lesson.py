@@ -55,6 +55,7 @@ class Banner(JSComponent):
     question = param.String()
     answer = param.String()
     steps = param.List()
+    active = param.Integer(-1, doc="The step whose settings are now in force, if any.")
     following = param.String(doc="The next lesson's title.")
 
     _esm = asset("banner.js")

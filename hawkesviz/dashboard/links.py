@@ -31,7 +31,9 @@ def query(values: Mapping[str, Any]) -> tuple[str, list[str]]:
     """The query, and the fields that are too long for it."""
     texts = {name: _write(value) for name, value in values.items()}
     kept = {name: text for name, text in texts.items() if len(text) <= MAX_FIELD}
-    return "?" + urlencode({"v": VERSION, **kept}, safe=",:[]") if kept else "", sorted(texts.keys() - kept)
+    if omitted := sorted(texts.keys() - kept):
+        kept["omitted"] = ",".join(omitted)  # so that whoever opens the link is told
+    return "?" + urlencode({"v": VERSION, **kept}, safe=",:[]") if kept else "", omitted
 
 
 def apply(settings: param.Parameterized, texts: Mapping[str, str]) -> list[str]:
@@ -39,7 +41,8 @@ def apply(settings: param.Parameterized, texts: Mapping[str, str]) -> list[str]:
     ignored = []
     for name, text in texts.items():
         if name not in fields(settings):
-            ignored.append(f"{name[:40]} (no such setting)")
+            omitted = f"{text[:40]} (too long for a link, and left out of it)"
+            ignored.append(omitted if name == "omitted" else f"{name[:40]} (no such setting)")
             continue
         parameter = settings.param[name]
         try:

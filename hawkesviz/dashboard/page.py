@@ -22,6 +22,8 @@ def page() -> pmui.Page:
         theme_config=THEME,
         sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": height, "& header svg": {"color": "#fff"}},
     )
+    explorer.toolbar.dark = whole.dark_theme
+    whole.link(explorer.toolbar, dark_theme="dark")
     # It would follow the server's one busy flag: any visitor's move then walks every open page's models.
     with edit_readonly(whole):
         whole.busy = False

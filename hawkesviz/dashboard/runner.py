@@ -72,7 +72,7 @@ class Runner:
         self._cancelled = cancelled = threading.Event()
         todo = [stage for stage in stages if stage.key is None or self._drawn.get(stage.label) != stage.key]
         with pn.io.hold(self._document):
-            self._dim(todo)
+            self._dim(_panes(todo))
             self._report(todo[0].label if todo else "", busy=bool(todo))
         if todo:
             threading.Thread(target=self._run, args=(todo, cancelled), daemon=True).start()
@@ -81,8 +81,9 @@ class Runner:
         self._cancelled.set()
         self._report("Cancelled.")
 
-    def fail(self, sentence: str) -> None:
-        """Drop the running request, and show an error."""
+    def fail(self, sentence: str, outdated: Sequence[Any] = ()) -> None:
+        """Drop the running request, and show an error. The `outdated` panes are dimmed."""
+        self._dim(self._stale.union(outdated))
         self._cancelled.set()
         self._report(sentence, failed=True)
 
@@ -156,7 +157,7 @@ class Runner:
 
     def _draw(self, stage: Stage, result: Any, later: list[Stage]) -> None:
         self._drawn.pop(stage.label, None)
-        self._dim(later)
+        self._dim(_panes(later))
         stage.draw(result)
 
     def _advance(self, stage: Stage, later: list[Stage]) -> None:
@@ -169,8 +170,7 @@ class Runner:
         if not request.is_set():  # Drawing may have started another request.
             self._advance(stage, later)
 
-    def _dim(self, stages: list[Stage]) -> None:
-        stale = {pane for stage in stages for pane in stage.panes}
+    def _dim(self, stale: set[Any]) -> None:
         for pane in stale - self._stale:
             pane.styles = pane.styles | STALE
         for pane in self._stale - stale:
@@ -179,6 +179,10 @@ class Runner:
 
     def _report(self, text: str, busy: bool = False, failed: bool = False, fraction: float = 0.0) -> None:
         self.status.param.update(text=text, busy=busy, failed=failed, fraction=float(fraction))
+
+
+def _panes(stages: list[Stage]) -> set[Any]:
+    return {pane for stage in stages for pane in stage.panes}
 
 
 def _notebook_loop() -> asyncio.AbstractEventLoop | None:

@@ -9,6 +9,8 @@ import param
 from hawkesviz.dashboard.components import asset
 from hawkesviz.dashboard.runner import Runner
 
+PINNED = {"top": "0", "z-index": "30", "background": "var(--mui-palette-background-paper)"}
+
 
 class Tab(pn.viewable.Viewer):
     """Controls on the left; the runner's status and the results on the right.
@@ -18,11 +20,15 @@ class Tab(pn.viewable.Viewer):
     """
 
     Settings: ClassVar[type[param.Parameterized]] = param.Parameterized
+    pins_progress: ClassVar = (
+        False  # Errors stay in view when the page is scrolled; this makes progress do so.
+    )
 
     def __init__(self, settings: Any = None) -> None:
         super().__init__()
         self.settings = self.Settings() if settings is None else settings
         self.runner = Runner()
+        self.runner.status.param.watch(self._pin, ["busy", "failed"])
         self.controls: dict[str, Any] = {}
 
     def arrange(self, controls: dict[str, Any], results: Sequence[Any], sidebar: Sequence[Any] = ()) -> None:
@@ -45,6 +51,12 @@ class Tab(pn.viewable.Viewer):
     def downloads(self) -> dict[str, Callable[[], str | bytes]]:
         """File names, each with a function that makes the file. It is called in a thread."""
         return {}
+
+    def _pin(self, *_: Any) -> None:
+        status = self.runner.status
+        status.styles = (
+            PINNED | {"position": "sticky"} if status.failed or (status.busy and self.pins_progress) else {}
+        )
 
     def __panel__(self) -> pn.Row:
         return self.layout

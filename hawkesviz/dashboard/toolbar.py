@@ -21,6 +21,7 @@ class Toolbar(JSComponent):
     tab = param.String(doc="The name of the open tab or lesson.")
     query = param.String(doc="The part of the link that holds the state.")
     omitted = param.List(doc="Settings that are too long for the link.")
+    dark = param.Boolean(doc="Whether the page is dark, which its link then says.")
     served = param.Boolean(doc="Whether the page's address is ours to change, unlike a notebook's.")
 
     _esm = asset("toolbar.js")

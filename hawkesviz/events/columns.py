@@ -97,6 +97,8 @@ def choose_columns(table: pd.DataFrame, choices: Mapping[str, Any]) -> dict[str,
         if role in chosen:
             continue
         found = candidates(free, role)
+        if role == "path" and not found:  # Each path may be its own group or class.
+            found = candidates([*chosen.get("label", []), *chosen.get("group", [])], role)
         if len(set(found)) > 1:
             cure = f"choose one with `{role}`" if role in EVENT_ROLES else "rename or remove all but one"
             raise ValueError(

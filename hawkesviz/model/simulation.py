@@ -49,7 +49,7 @@ def check_size(
     if events > limit:
         events = n_paths * sum(weight * expected_counts(model, end_time).sum() for weight, model in possible)
     if events > limit:
-        amount = f"{events:,.0f}" if events < 1e15 else f"{events:.2g}" if events < np.inf else "over 1e300"
+        amount = f"{events:,.0f}" if events < 1e10 else f"{events:.2g}" if events < np.inf else "over 1e300"
         radius = max(model.spectral_radius for _, model in possible)
         raise ValueError(
             f"This simulation is expected to have {amount} events, and the limit is {limit:,}. "

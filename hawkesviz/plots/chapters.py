@@ -44,7 +44,7 @@ class Chapter:
 
 def data(paths: Paths, index: int = 0) -> Chapter:
     summary, path = summarize(paths), paths[index]
-    shown = f"{path.n_events:,} events, each a tick in its component's row."
+    shown = f"{theme.count(path.n_events, 'event')}, each a tick in its component's row."
     if path.n_events > diagnostics.RASTER_EVENTS:
         shown = f"The first {diagnostics.RASTER_EVENTS:,} of {shown}"
     facts = Exhibit(
@@ -108,7 +108,8 @@ def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
     graph = Exhibit(
         f"Graph{whose}",
         to_bokeh(network.graph(adjacency, names, groups, high), "graph"),
-        f"{f'The strongest {drawn} of ' * (drawn < total)}{total:,} edges between components.{zoom}",
+        f"{f'The strongest {drawn} of ' * (drawn < total)}{theme.count(total, 'edge')} "
+        f"between components.{zoom}",
         "An arrow runs from source to target, and is thicker for a stronger edge. Point at a component to "
         "see what it excites.",
         [
@@ -163,9 +164,8 @@ def difference(fitted: Any, first: str, second: str) -> Chapter:
     )
     if table["distinct"].notna().all():
         clear = table["distinct"].sum()
-        answer += (
-            f" The difference is clear (the 90% intervals are apart) for {clear:,} of {len(table):,} edges."
-        )
+        edges = theme.count(len(table), "edge")
+        answer += f" The difference is clear (the 90% intervals are apart) for {clear:,} of {edges}."
     groups = network.communities([one.adjacency for one in found.values()])
     change = found[first].adjacency - found[second].adjacency
     cells = network.heatmap(change, found[first].components, groups, "difference", signed=True)
@@ -234,6 +234,7 @@ def goodness(result: Goodness, component: str | None = None) -> Chapter:
     )
     table = result.by_component.rename(columns={"statistic": "distance", "pvalue": "p-value"})
     table = table.sort_values(["p-value", "distance"], ascending=[True, False])
+    table["p-value"] = table["p-value"].clip(lower=1e-8)  # The table would round a smaller one to 0.
     rejected = (table["p-value"] < 0.05).sum()
     by_component = Exhibit(
         "By component",

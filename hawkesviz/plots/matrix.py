@@ -83,7 +83,8 @@ class Matrices:
         return [(low, list(self.colours.palette[::2]), f"{self.colours.high:.2g}")]
 
     def on_tap(self, plot: Any, callback: Callable[[int, int], None]) -> None:
-        """Call `callback(target, source)` when a cell of `plot` is clicked."""
+        """Call `callback(target, source)` when a cell of `plot` is clicked, or chosen by keyboard."""
+        plot.tags = ["cells"]
 
         def tapped(event: Tap) -> None:
             cell = round(event.y), round(event.x)

@@ -35,8 +35,8 @@ class Raster:
         self.ridges = theme.source("x", "y", name="intensities")
         ridge = {"color": theme.ACCENT, "fill_alpha": 0.18, "line_alpha": 0.6}
         self._curves = plot.patches("x", "y", source=self.ridges, **ridge)
-        plot.segment(
-            "cause_time", "cause", "time", "component", source=self.events, color=theme.INK, alpha=0.55
+        self._causes = plot.segment(
+            "cause_time", "cause", "time", "component", source=self.events, color=theme.INK
         )
         self._dots = plot.scatter(
             "time",
@@ -67,6 +67,9 @@ class Raster:
         rows = (np.arange(size)[:, None] - heights).astype(np.float32)
         self.ridges.data = {"x": [outline] * size, "y": list(rows)}
         self._curves.glyph.line_alpha = min(0.6, 6 / size)
-        self._dots.glyph.size = float(np.clip(170 / size, 5, 11))
+        room = min(1, 300 / max(path.n_events, 1))  # A crowd of marks would hide the intensities.
+        self._causes.glyph.line_alpha = max(0.55 * room, 0.01)
+        self._dots.glyph.size = float(np.clip(170 / size, 5, 5 + 6 * room))
+        self._dots.glyph.line_color = theme.INK if room == 1 else theme.ACCENT
         self.figure.x_range.update(end=length, tags=[length])
         self.figure.y_range.update(start=size - 1 + peak / 4, end=min(float(rows.min()), -0.3) - peak / 10)

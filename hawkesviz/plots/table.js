@@ -6,19 +6,30 @@ const element = (tag, properties, ...children) => {
   return made
 }
 
+const figure = (value, decimals) =>
+  decimals && value > 0 && value < 10 ** -decimals / 2 ? `< ${10 ** -decimals}` : value?.toFixed(decimals) ?? ""
+
 // A table that sorts at a click on a heading. `choose`, if given, is told the index of a clicked row.
 function sortableTable({columns, visible}, choose) {
   const [body, order] = [element("tbody"), [...columns[0].values.keys()]]
   const cell = ({values, decimals}, row) => decimals === null ? element("td", {}, values[row])
-    : element("td", {className: "number"}, values[row]?.toFixed(decimals) ?? "")
+    : element("td", {className: "number"}, figure(values[row], decimals))
   const line = (row) => {
     const made = element("tr", {}, ...columns.map((column) => cell(column, row)))
     const pick = () => {
       for (const other of body.children) other.ariaSelected = other === made
       choose(row)
     }
-    const events = {tabIndex: 0, onclick: pick, onkeydown: ({key}) => { if (key === "Enter") pick() }}
-    return Object.assign(made, choose && events)
+    const onkeydown = (event) => { // The rows are one stop for Tab; arrows move among them.
+      if (event.key === "Enter") pick()
+      const next = {ArrowUp: made.previousSibling, ArrowDown: made.nextSibling}[event.key]
+      if (!next) return
+      event.preventDefault()
+      for (const other of body.querySelectorAll("[tabindex='0']")) other.tabIndex = -1
+      next.tabIndex = 0
+      next.focus()
+    }
+    return Object.assign(made, choose && {tabIndex: row === order[0] ? 0 : -1, onclick: pick, onkeydown})
   }
   const extend = () => body.append(...order.slice(body.children.length, body.children.length + BATCH).map(line))
 

@@ -63,6 +63,15 @@ def hook(plot: Any, _element: Any) -> None:
     style(plot.state)
 
 
+def count(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> count(1, "edge"), count(1200, "edge")
+    ('1 edge', '1,200 edges')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def figure(x_label: str = "", y_label: str = "", **options: Any) -> Any:
     """A Bokeh figure without tools that fills the width that it is given."""
     defaults = {"tools": "", "toolbar_location": None, "sizing_mode": "stretch_width", "height": 260}

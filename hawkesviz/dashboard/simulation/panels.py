@@ -80,13 +80,13 @@ class Panels(dict[str, Card]):
         state = "click to edit" if radius < 1 else "unstable"
         self["true"].param.update(
             title=f"True network, class {e.shown_class}",
-            note=f"{np.count_nonzero(true.adjacency):,} edges · radius ρ = {radius:.2f} · {state}",
+            note=f"{_edges(true.adjacency)} · radius ρ = {radius:.2f} · {state}",
             key=self.recovery.key(),
         )
         found = distances = "Not fitted yet"
         if recovered is not None:
             assumed = "" if e.fitting == "true" else f" · β = {model.decay:.3g}"
-            found = f"{np.count_nonzero(recovered):,} edges{assumed} · click one to check it"
+            found = f"{_edges(recovered)}{assumed} · click a cell to check"
             hamming, l2 = (far(true.adjacency, recovered) for far in (hz.hamming_distance, hz.l2_distance))
             distances = f"Hamming {hamming:.3f} · ℓ2 distance {l2:.2f}"
         title = "Recovered: " + ("the paper's Lasso" if e.estimator == "lasso" else "recommended")
@@ -118,14 +118,18 @@ class Panels(dict[str, Card]):
 
     def show_descent(self, curve: LearningCurve, taken: int) -> None:
         self.descent.show(curve.steps, curve.training_risk, curve.test_error, taken)
-        self["refit"].note = f"Held-out paths chose {taken} step{'s' * (taken != 1)}"
+        self["refit"].note = f"Held-out paths chose {theme.count(taken, 'step')}"
 
     def show_story(self, number: int, story: Story) -> None:
         self.raster.show(story.path, story.parents, story.times, story.intensities)
         numbers = [
-            f"{story.path.n_events:,} events, {np.count_nonzero(story.parents >= 0):,} of them triggered",
+            f"{theme.count(story.path.n_events, 'event')}, {(story.parents >= 0).sum():,} triggered",
             f"{story.expected_events:,.0f} on an average path",
             f"radius ρ = {story.radius:.2f}",
             f"highest intensity λ = {story.intensities.max():.1f}",
         ]
         self["path"].param.update(title=f"One path of class {number}", note=" · ".join(numbers))
+
+
+def _edges(matrix: np.ndarray) -> str:
+    return theme.count(int(np.count_nonzero(matrix)), "edge")

@@ -188,6 +188,8 @@ class SimulationTab(Tab):
             self.runner.start(Stage("Reading the matrices", read, self._adopt))
 
     def _adopt(self, values: dict[str, Any]) -> None:
+        if self.settings.scenario != "custom":  # The file holds no baseline, and may be this scenario's.
+            values["baseline"] = float(self.experiment.truth().models[0].baseline[0])
         self.settings.param.update(values)
         self.refresh()  # Reading took the runner's turn, even if no setting has changed.
 

@@ -6,6 +6,10 @@ export function render({model, el}) {
   el.querySelector(".answer").textContent = model.answer
   const button = (text, step) =>
     Object.assign(document.createElement("button"), {textContent: text, onclick: () => model.send_msg(step)})
-  el.querySelector(".steps").append(...model.steps.map(button))
+  const steps = model.steps.map(button)
+  el.querySelector(".steps").append(...steps)
+  const mark = () => steps.forEach((one, index) => { one.ariaPressed = index === model.active })
+  model.on("active", mark)
+  mark()
   if (model.following) el.querySelector("h1").after(button(`Next: ${model.following}`, "next"))
 }

@@ -3,6 +3,8 @@ const HTML = `<nav><div role="tablist"></div>
   <button class="link" aria-label="Copy link"><span>Copy </span>link</button>
   <button class="code" aria-label="Copy Python code"><span>Copy Python </span>code</button>
   <details class="files"><summary>Download</summary><div class="menu"></div></details></nav>
+  <div class="lost" hidden><p role="alert">The server no longer answers, so this page will not update.
+  <button>Reload</button></p></div>
   <dialog><p></p><textarea readonly aria-label="Copied text"></textarea>
   <form method="dialog"><button>Close</button></form></dialog>`
 
@@ -16,11 +18,22 @@ function save(name, blob) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60000)
 }
 
+// Like `closest`, but on through shadow roots.
+const cardOf = (element) => element && (element.closest("section") ?? cardOf(element.getRootNode().host))
+
+// Arrow keys move among the buttons of `group`.
+function moveFocus(group, event, back, forth) {
+  const [buttons, step] = [[...group.querySelectorAll("button")], {[back]: -1, [forth]: 1}[event.key]]
+  if (!step) return
+  event.preventDefault()
+  buttons.at((buttons.indexOf(event.target) + step) % buttons.length)?.focus()
+}
+
 // One picture of the visible figures, placed as on the page, under their cards' words.
 function saveFigures(view) {
   const plots = [...Bokeh.index.all_views()].filter((other) =>
     other.root === view.root && other.canvas_view && other.model.renderers && other.el.offsetWidth > 0)
-  const cards = plots.map((plot) => plot.el.closest("section") ?? plot.el)
+  const cards = plots.map((plot) => cardOf(plot.el) ?? plot.el)
   const boxes = cards.map((card) => card.getBoundingClientRect())
   const edge = (pick, side) => pick(...boxes.map((box) => box[side]))
   const [left, top, scale] = [edge(Math.min, "left"), edge(Math.min, "top"), devicePixelRatio]
@@ -71,12 +84,13 @@ export function render({model, el, view}) {
     if (document.execCommand("copy")) part("dialog p").textContent = `This ${what} is on your clipboard.`
   }
   const address = () => {
-    const query = new URLSearchParams(location.search).get("theme") === "dark" ? "theme=dark" : ""
+    const query = model.dark ? "theme=dark" : ""
     return location.origin + location.pathname + model.query + (query && (model.query ? "&" : "?") + query)
   }
 
   part("[role=tablist]").append(...model.tabs.map(([name, title]) =>
     button(title, () => { model.tab = name }, {role: "tab", name})))
+  part("[role=tablist]").onkeydown = (event) => moveFocus(event.currentTarget, event, "ArrowLeft", "ArrowRight")
   part(".lessons .menu").append(...model.lessons.map(([name, title]) => button(title, () => { model.tab = name })))
   part(".lessons").hidden = !model.lessons.length
   part(".link").hidden = !model.served
@@ -88,8 +102,14 @@ export function render({model, el, view}) {
   part(".code").onclick = () => model.send_msg({want: "code"})
   part(".files").ontoggle = (event) => event.target.open && model.send_msg({want: "files"})
   for (const menu of el.querySelectorAll("details")) {
-    menu.querySelector(".menu").onclick = () => { menu.open = false }
-    menu.onkeydown = (event) => { if (event.key === "Escape") menu.open = false }
+    const close = menu.querySelector(".menu").onclick = () => {
+      menu.open = false
+      menu.querySelector("summary").focus()
+    }
+    menu.onkeydown = (event) => event.key === "Escape" ? close() : moveFocus(menu, event, "ArrowUp", "ArrowDown")
+    menu.addEventListener("focusout", ({relatedTarget}) => {
+      if (relatedTarget && !menu.contains(relatedTarget)) menu.open = false
+    })
     document.addEventListener("click", (event) => { if (!event.composedPath().includes(menu)) menu.open = false })
   }
 
@@ -102,13 +122,24 @@ export function render({model, el, view}) {
       ...files.map((file) => button(file, () => model.send_msg({want: "file", name: file}))))
   })
 
+  view.model.document.on_event("connection_lost", () => { part(".lost").hidden = false })
+  view.model.document.on_event("client_reconnected", () => { part(".lost").hidden = true })
+  part(".lost button").onclick = () => location.reload()
+
+  // Each tab is a step in the browser's history, so that Back does not leave the page and its uploads.
+  const remember = () => {
+    const moved = history.state?.tab && history.state.tab !== model.tab
+    history[moved ? "pushState" : "replaceState"]({tab: model.tab}, "", address())
+  }
+  if (model.served) addEventListener("popstate", ({state}) => { if (state?.tab) model.tab = state.tab })
+
   let pending
   const update = () => {
     for (const tab of el.querySelectorAll("[role=tab]")) tab.ariaSelected = tab.name === model.tab
     part(".lessons").classList.toggle("open", model.lessons.some(([name]) => name === model.tab))
     clearTimeout(pending) // Browsers limit how often the address may change.
-    if (model.served) pending = setTimeout(() => history.replaceState(null, "", address()), 150)
+    if (model.served) pending = setTimeout(remember, 150)
   }
-  model.on(["tab", "query"], update)
+  model.on(["tab", "query", "dark"], update)
   update()
 }

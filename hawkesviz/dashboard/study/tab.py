@@ -89,15 +89,14 @@ class StudyTab(Tab):
         self._start(go_on=replanned or (self.runner.busy and self._going_on))
 
     def _start(self, go_on: bool = True) -> None:
-        self._going_on = go_on
+        self._going_on, cards = go_on, list(self.panels.cards.values())
         try:
             study = self.settings.study()
         except ValueError as error:
-            self.runner.fail(str(error))
+            self.runner.fail(str(error), cards)
             return
         known = self.latest.done if self.latest else {}
         compute = partial(fill, study, known, self.settings.shown(), self.settings.paper, go_on)
-        cards = list(self.panels.cards.values())
         self.runner.start(Stage("Running the study", compute, self._draw, cards, Urgency.HEAVY))
 
     def _draw(self, snapshot: Snapshot) -> None:

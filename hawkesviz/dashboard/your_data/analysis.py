@@ -71,17 +71,20 @@ class Analysis:
     source: Source
     method: str
     key: object = field(default_factory=object)  # tells analyses apart without keeping their data
+    tables: list[pd.DataFrame] | None = None  # until they have been read
     paths: Any = None
     fitted: Any = None
     goodness: Any = None
     validation: Validation | None = None
 
-    def read(self) -> Iterator[list[pd.DataFrame] | None]:
-        """Yields the tables' headings first: the visitor needs them most when the rest fails."""
-        tables = self.source.tables()
-        yield [pd.DataFrame(columns=table.columns) for table in tables]
-        self.paths = self.source.paths(tables)
-        yield None
+    def open(self) -> list[pd.DataFrame]:
+        """Gives the tables' headings: the visitor needs them most when the rest fails."""
+        self.tables = self.source.tables()
+        return [pd.DataFrame(columns=table.columns) for table in self.tables]
+
+    def read(self) -> None:
+        if (tables := self.tables) is not None:
+            self.paths, self.tables = self.source.paths(tables), None
 
     def fit(self) -> None:
         estimator = answers.make_estimator(self.method, self.paths)

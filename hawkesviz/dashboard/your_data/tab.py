@@ -24,7 +24,6 @@ from hawkesviz.storage import SUFFIX
 from hawkesviz.tables import write_table
 
 OFFERED_PATHS = 200
-PINNED = {"top": "0", "z-index": "30", "background": "var(--mui-palette-background-paper)"}
 ASSUMPTION = "The model has the target's rate jump at each event of the source, and then fade."
 WELCOME = {
     "heading": "Find out who excites whom in your own events",
@@ -47,6 +46,7 @@ WELCOME = {
 
 class DataTab(Tab):
     Settings = DataSettings
+    pins_progress = True
 
     def __init__(self, settings: Any = None) -> None:
         super().__init__(settings)
@@ -109,6 +109,7 @@ class DataTab(Tab):
             return Stage(label, compute, partial(draw, analysis), panes, urgency, analysis.key)
 
         self.runner.start(
+            stage("Opening the file", analysis.open, self._offer_columns, ""),
             stage("Reading", analysis.read, self._draw_data, "data"),
             stage(
                 "Fitting the networks", analysis.fit, self._draw_fit, "networks edges difference background"
@@ -120,12 +121,11 @@ class DataTab(Tab):
     def _follow_status(self, *_: Any) -> None:
         status = self.runner.status
         self.resume.visible = bool(status.text) and not (status.busy or status.failed)
-        status.styles = PINNED | {"position": "sticky" if status.busy else "static"}
 
-    def _draw_data(self, analysis: Analysis, headings: list[pd.DataFrame] | None) -> None:
-        if headings is not None:
-            self.inputs.offer(headings)
-            return
+    def _offer_columns(self, _: Analysis, headings: list[pd.DataFrame]) -> None:
+        self.inputs.offer(headings)
+
+    def _draw_data(self, analysis: Analysis, _: None) -> None:
         paths = analysis.paths
         offered = range(0, len(paths), -(-len(paths) // OFFERED_PATHS))
         self.sections["data"].show(partial(chapters.data, paths), {str(paths.ids[i]): i for i in offered})

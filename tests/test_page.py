@@ -1,0 +1,72 @@
+"""What the whole page owes its visitor: the keyboard, the browser's buttons, and no stale look of health."""
+
+import numpy as np
+from playwright.sync_api import expect
+
+from tests.browser import Dashboard, serving
+from tests.test_simulation_tab import SMALL, matrices
+from tests.test_your_data_tab import ring
+from tests.uploading import TAB, enter, upload
+
+DIMMED = """element => {
+    for (; element; element = element.parentElement ?? element.getRootNode().host)
+        if (element.style.opacity === "0.4") return true
+    return false
+}"""
+
+
+def press(dashboard, *keys):
+    for key in keys:
+        dashboard.page.keyboard.press(key)
+    return dashboard.settle()
+
+
+def test_a_lost_server_is_announced(chromium):
+    with serving("-c", "from hawkesviz.cli import main; main()", "serve", "--no-browser") as (_, address):
+        page = Dashboard(chromium, address).open(SMALL).page
+        expect(page.get_by_role("alert")).to_be_hidden()
+    expect(page.get_by_role("alert")).to_contain_text("no longer answers")
+    page.close()
+
+
+def test_a_network_is_edited_by_keyboard(dashboard):
+    dashboard.open(f"{SMALL}&scenario=custom").card("True network").get_by_role("note").focus()
+    press(dashboard, "Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "Enter")
+    assert np.argwhere(matrices(dashboard)["true"]).tolist() == [[2, 1]]
+
+
+def test_a_lesson_is_reached_by_keyboard_and_marks_its_step(dashboard):
+    lessons = dashboard.open(SMALL).page.locator("summary", has_text="Lessons")
+    lessons.focus()
+    press(dashboard, "Enter", "ArrowDown", "ArrowDown", "Enter")
+    expect(lessons).to_be_focused()
+    step = dashboard.page.get_by_role("button", name="ρ = 0.9")
+    expect(step).to_have_attribute("aria-pressed", "false")
+    step.click()
+    expect(step).to_have_attribute("aria-pressed", "true")
+    dashboard.set("Edge strength", 0.3)
+    expect(step).to_have_attribute("aria-pressed", "false")
+
+
+def test_back_returns_to_the_last_tab_and_the_link_follows_the_theme(dashboard):
+    page = dashboard.open(SMALL).page
+    page.wait_for_url("**v=1**")
+    dashboard.tab("Your data").page.wait_for_url("**tab=data**")
+    page.go_back()
+    expect(page.get_by_role("tab", name="Simulation")).to_have_attribute("aria-selected", "true")
+    assert "theme" not in dashboard.settle().copied("Copy link")
+    assert "theme=dark" in dashboard.click("Toggle theme").copied("Copy link")
+
+
+def test_an_error_stays_in_view_over_dimmed_answers_and_a_table_is_one_stop(dashboard):
+    upload(dashboard.open(TAB), "Events", ("ring.csv", ring(list("abcd"))))
+    rows = dashboard.card("All edges").locator("tbody tr")
+    rows.first.focus()
+    press(dashboard, "ArrowDown")
+    expect(rows.nth(1)).to_be_focused()
+    assert [row.get_attribute("tabindex") for row in rows.all()].count("0") == 1
+    assert not dashboard.card("Summary").evaluate(DIMMED)
+    enter(dashboard, "Window", "banana")
+    assert dashboard.card("Summary").evaluate(DIMMED)
+    rows.last.scroll_into_view_if_needed()
+    expect(dashboard.page.locator(".status[data-state=failed]:visible")).to_be_in_viewport()
