@@ -97,7 +97,10 @@ def find_owners(paths: Names | None, trials: Trials, n_events: int) -> np.ndarra
         raise ValueError("The events name their paths, so `trials` needs a path column; or set `path` to ''.")
     rows = pd.Index(trials.ids.names).get_indexer(paths.names)
     if rows.min() < 0:
-        raise ValueError(f"The path {paths.names[rows.argmin()]!r} has events, but no row in `trials`.")
+        raise ValueError(
+            f"The path {paths.names[rows.argmin()]!r} has events, but no row in `trials`, which has "
+            f"{listing(trials.ids.names, 3)}; names must be written alike."
+        )
     return rows[paths.codes]
 
 
