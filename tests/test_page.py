@@ -1,5 +1,7 @@
 """What the whole page owes its visitor: the keyboard, the browser's buttons, and no stale look of health."""
 
+import time
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -70,3 +72,12 @@ def test_an_error_stays_in_view_over_dimmed_answers_and_a_table_is_one_stop(dash
     assert dashboard.card("Summary").evaluate(DIMMED)
     rows.last.scroll_into_view_if_needed()
     expect(dashboard.page.locator(".status[data-state=failed]:visible")).to_be_in_viewport()
+
+
+def test_a_page_that_connects_after_its_session_expired_asks_no_outside_host(chromium):
+    expiry = "--unused-session-lifetime", "1", "--check-unused-sessions", "50"
+    with serving("-m", "panel", "serve", "app.py", "--address", "127.0.0.1", *expiry) as (_, address):
+        visitor = Dashboard(chromium, f"{address}/app")
+        visitor.page.route("**/bokeh.min.js*", lambda route: (time.sleep(1), route.continue_()))
+        visitor.open(TAB).page.close()
+    assert not visitor.problems

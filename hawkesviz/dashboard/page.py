@@ -2,6 +2,7 @@
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 from hawkesviz.dashboard.explorer import THEME, Explorer
@@ -9,6 +10,10 @@ from hawkesviz.dashboard.explorer import THEME, Explorer
 
 def page() -> pmui.Page:
     """One visitor's page, in the state that their link asks for."""
+    # Panel sets this only as it writes the HTML. A session that is made anew for a late page would use a CDN.
+    local = f"{pn.state.rel_path}/{LOCAL_DIST}" if pn.state.rel_path else LOCAL_DIST
+    if pn.state.curdoc:
+        pn.state.curdoc.template_variables["dist_url"] = local
     texts = {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()}
     explorer = Explorer.from_link(texts)
     explorer.toolbar.served = True
