@@ -13,7 +13,7 @@ END_TIME, N_PATHS, LEVEL = 5, 100, 0.05
 
 def on_a_clock(paths, tick):
     times = np.minimum(np.round(paths.times / tick) * tick, END_TIME)
-    return hz.Paths.from_events(paths.owners, paths.marks, times, paths.end_times, paths.components)
+    return hz.Paths.from_events(paths.owners, paths.kinds, times, paths.end_times, paths.components)
 
 
 def naive_pvalue(model, paths):

@@ -18,17 +18,13 @@ if TYPE_CHECKING:
     from hawkesviz.evaluation.distances import hamming_distance as hamming_distance
     from hawkesviz.evaluation.distances import l2_distance as l2_distance
     from hawkesviz.evaluation.goodness import goodness_of_fit as goodness_of_fit
-    from hawkesviz.evaluation.study import read_study as read_study
-    from hawkesviz.evaluation.study import run_study as run_study
-    from hawkesviz.evaluation.study import study_tables as study_tables
-    from hawkesviz.evaluation.study import summarize_study as summarize_study
+    from hawkesviz.evaluation.profile import lag_profile as lag_profile
     from hawkesviz.evaluation.validation import cross_validate as cross_validate
     from hawkesviz.events.example import load_example as load_example
     from hawkesviz.events.paths import Paths as Paths
     from hawkesviz.events.reading import read_events as read_events
     from hawkesviz.events.summary import summarize as summarize
     from hawkesviz.functional.models import curve_model as curve_model
-    from hawkesviz.functional.profile import lag_profile as lag_profile
     from hawkesviz.functional.reading import read_curves as read_curves
     from hawkesviz.functional.regression import FunctionalRegression as FunctionalRegression
     from hawkesviz.functional.validation import cross_validate_curves as cross_validate_curves
@@ -39,6 +35,10 @@ if TYPE_CHECKING:
     from hawkesviz.plots.report import report as report
     from hawkesviz.storage import load as load
     from hawkesviz.storage import save as save
+    from hawkesviz.study import read_study as read_study
+    from hawkesviz.study import run_study as run_study
+    from hawkesviz.study import study_tables as study_tables
+    from hawkesviz.study import summarize_study as summarize_study
 
 # Names load on first use, so that a script or a command pays only for the libraries it needs.
 _MODULES = {
@@ -60,9 +60,9 @@ _MODULES = {
     "l2_distance": "evaluation.distances",
     "cross_validate": "evaluation.validation",
     "goodness_of_fit": "evaluation.goodness",
-    "run_study": "evaluation.study",
+    "run_study": "study",
     "FunctionalRegression": "functional.regression",
-    "lag_profile": "functional.profile",
+    "lag_profile": "evaluation.profile",
     "read_curves": "functional.reading",
     "curve_model": "functional.models",
     "cross_validate_curves": "functional.validation",
@@ -70,9 +70,9 @@ _MODULES = {
     "edge_table": "evaluation.answers",
     "prediction_table": "evaluation.answers",
     "difference_table": "evaluation.answers",
-    "read_study": "evaluation.study",
-    "summarize_study": "evaluation.study",
-    "study_tables": "evaluation.study",
+    "read_study": "study",
+    "summarize_study": "study",
+    "study_tables": "study",
     "report": "plots.report",
     "save": "storage",
     "load": "storage",

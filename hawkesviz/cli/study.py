@@ -42,8 +42,8 @@ def study(**options: Any) -> None:
     With no option but -o, this is the paper's study in full. After a stop, the same command goes on where
     it was, and tries failed runs again.
     """
-    from hawkesviz.evaluation.study import run_study, study_tables
-    from hawkesviz.evaluation.study.execution import FailedRuns, failure_report
+    from hawkesviz.study import run_study, study_tables
+    from hawkesviz.study.execution import FailedRuns, failure_report
 
     with progress(), warnings.catch_warnings(action="ignore", category=FailedRuns):
         table = run_study(**{name: value for name, value in options.items() if value not in (None, ())})

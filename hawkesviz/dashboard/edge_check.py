@@ -10,8 +10,8 @@ import panel as pn
 from hawkesviz.dashboard.components import Card, grid
 from hawkesviz.dashboard.runner import Runner, Stage
 from hawkesviz.dashboard.scheduling import Urgency
+from hawkesviz.evaluation.profile import LagProfile, lag_profile
 from hawkesviz.events.paths import Paths
-from hawkesviz.functional.profile import LagProfile, lag_profile
 from hawkesviz.plots.curves import Kernels, Profile
 from hawkesviz.tables import write_table
 

@@ -85,9 +85,9 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
             rescaled[events], totals[codes == code] = models[code].rescaled_times(own)
             stream[events] = models[code].rescaled_times(own, merged=True)[0]
     stream += (totals.cumsum(axis=0) - totals).sum(axis=1)[owners]
-    rescaled += (totals.cumsum(axis=0) - totals)[owners, paths.marks]
-    counts = np.bincount(paths.marks, minlength=paths.n_components)
-    trains = np.split(rescaled[np.argsort(paths.marks, kind="stable")], counts.cumsum()[:-1])
+    rescaled += (totals.cumsum(axis=0) - totals)[owners, paths.kinds]
+    counts = np.bincount(paths.kinds, minlength=paths.n_components)
+    trains = np.split(rescaled[np.argsort(paths.kinds, kind="stable")], counts.cumsum()[:-1])
     expected = totals.sum(axis=0)
     gaps = [np.maximum(np.diff(train, prepend=0), 0) for train in trains]
     # For the overall test the components, too, are laid end to end.
@@ -144,4 +144,4 @@ def _spread(paths: Paths, tick: float, random: np.random.Generator) -> Paths:
     ends = paths.end_times[paths.owners]
     times = random.uniform(np.maximum(paths.times - tick / 2, 0), np.minimum(paths.times + tick / 2, ends))
     order = np.argsort(paths.owners + 1j * times, kind="stable")
-    return replace(paths, times=times[order], marks=paths.marks[order])
+    return replace(paths, times=times[order], kinds=paths.kinds[order])

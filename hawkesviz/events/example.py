@@ -30,10 +30,10 @@ def load_example() -> Paths:
     (365, 16, 'h')
     """
     events = pd.read_csv(DATA, parse_dates=["day"])
-    marks, pairs = pd.factorize(events["pair"], sort=True)
+    kinds, pairs = pd.factorize(events["pair"], sort=True)
     return Paths.from_events(
         DAYS.get_indexer(events["day"]),
-        marks,
+        kinds,
         events["minute"] / 60,
         np.full(len(DAYS), HOURS),
         list(pairs),

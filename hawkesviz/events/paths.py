@@ -17,6 +17,29 @@ if TYPE_CHECKING:
 SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
 
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """Where dated paths lie in local time."""
+
+    zeros: np.ndarray  # each path's time 0, in seconds from 1970: in UTC, or as written if dates have no zone
+    changes: np.ndarray  # the increasing moments, on the same scale, at which the zone's offset changes
+    offsets: np.ndarray  # local time less UTC in seconds: before the first change, then after each
+
+    def local(self, moments: np.ndarray) -> np.ndarray:
+        """What the wall clock shows at `moments`, in seconds from 1970."""
+        return moments + self.offsets[np.searchsorted(self.changes, moments, side="right")]
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """How paths were cut from longer recordings, so that each keeps its history."""
+
+    recordings: Paths  # whole, each from its own time 0, on the components and in the unit of the paths
+    sources: np.ndarray  # each path's index into `recordings`
+    starts: np.ndarray  # each path's time 0, in its recording's time
+    tiled: bool  # The paths are windows laid end to end, and not trials whose starts mean something.
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Paths:
     """Recordings (paths) of the same components, each on its own window from 0 to its end time.
@@ -29,7 +52,7 @@ class Paths:
     """
 
     times: np.ndarray  # of all events, ordered by path, then time, then component
-    marks: np.ndarray  # each event's index into `components`
+    kinds: np.ndarray  # each event's index into `components`
     offsets: np.ndarray  # path i holds the events offsets[i]:offsets[i + 1]
     end_times: np.ndarray
     components: list[str]
@@ -38,6 +61,8 @@ class Paths:
     groups: np.ndarray | None = None
     time_unit: str | None = None  # where it is known, as for times read from dates
     notes: tuple[str, ...] = ()  # what a reader assumed or left out, for the data summary
+    calendar: Calendar | None = None
+    cut: Cut | None = None
 
     @classmethod
     def from_events(
@@ -59,7 +84,7 @@ class Paths:
         names = component_names(components)
         checks.cell_count(len(ends), len(names))
         ids = np.arange(len(ends)) if ids is None else one_a_path("ids", ids, len(ends))
-        path, marks, time = (
+        path, kinds, time = (
             np.asarray(path, np.intp),
             np.asarray(component, np.int32),
             np.asarray(time, float),
@@ -68,13 +93,13 @@ class Paths:
         if len(outside):
             event = outside[0]
             raise ValueError(
-                f"Path {ids[path[event]]}, component {names[marks[event]]}: the time {time[event]} is not "
+                f"Path {ids[path[event]]}, component {names[kinds[event]]}: the time {time[event]} is not "
                 f"within the path's window, 0 to {ends[path[event]]}."
             )
-        order = _event_order(path, marks, time)
+        order = _event_order(path, kinds, time)
         return cls(
             time[order],
-            marks[order],
+            kinds[order],
             np.r_[0, np.bincount(path, minlength=len(ends)).cumsum()],
             ends,
             names,
@@ -105,9 +130,9 @@ class Paths:
                 raise ValueError(f"Path {index}: lists[path][component] must be a flat sequence of times.")
         flat = [times for path in cells for times in path]
         cell = np.repeat(np.arange(len(flat)), [len(times) for times in flat])
-        owner, mark = np.divmod(cell, len(names))
+        owner, kind = np.divmod(cell, len(names))
         ends = window_lengths(end_time, len(cells))
-        return cls.from_events(owner, mark, np.concatenate(flat), ends, names, labels=labels, groups=groups)
+        return cls.from_events(owner, kind, np.concatenate(flat), ends, names, labels=labels, groups=groups)
 
     @classmethod
     def from_recording(cls, recording: Mapping[Any, Any], trials: Any = None, window: Any = None) -> Paths:
@@ -135,12 +160,15 @@ class Paths:
         return replace(
             self,
             times=self.times[events],
-            marks=self.marks[events],
+            kinds=self.kinds[events],
             offsets=offsets,
             end_times=self.end_times[chosen],
             ids=self.ids[chosen],
             labels=None if self.labels is None else self.labels[chosen],
             groups=None if self.groups is None else self.groups[chosen],
+            calendar=self.calendar and replace(self.calendar, zeros=self.calendar.zeros[chosen]),
+            cut=self.cut
+            and replace(self.cut, sources=self.cut.sources[chosen], starts=self.cut.starts[chosen]),
         )
 
     @property
@@ -163,7 +191,7 @@ class Paths:
     def counts(self) -> np.ndarray:
         """Numbers of events, paths by components."""
         size = self.n_components
-        return np.bincount(self.owners * size + self.marks, minlength=len(self) * size).reshape(-1, size)
+        return np.bincount(self.owners * size + self.kinds, minlength=len(self) * size).reshape(-1, size)
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each path, the sum of `values` over its events."""
@@ -185,21 +213,27 @@ class Paths:
             if name not in position:
                 known = ", ".join(components[:8]) + ", …" * (len(components) > 8)
                 raise ValueError(f"The component {name!r} is unknown to the model, which has: {known}.")
-        marks = np.array([position[name] for name in self.components], np.int32)[self.marks]
-        order = _event_order(self.owners, marks, self.times)
-        return replace(self, marks=marks[order], components=list(components))
+        kinds = np.array([position[name] for name in self.components], np.int32)[self.kinds]
+        order = _event_order(self.owners, kinds, self.times)
+        cut = self.cut and replace(self.cut, recordings=self.cut.recordings.with_components(components))
+        return replace(self, kinds=kinds[order], components=list(components), cut=cut)
 
     def in_unit(self, unit: str | None) -> Paths:
         """The same events timed in `unit`, if that and their own unit are both known."""
         if unit is None or self.time_unit in (None, unit):
             return self
         times, ends = (convert(some, self.time_unit, unit) for some in (self.times, self.end_times))
-        return replace(self, times=times, end_times=ends, time_unit=unit)
+        cut = self.cut and replace(
+            self.cut,
+            recordings=self.cut.recordings.in_unit(unit),
+            starts=convert(self.cut.starts, self.time_unit, unit),
+        )
+        return replace(self, times=times, end_times=ends, time_unit=unit, cut=cut)
 
     def to_lists(self) -> list[list[np.ndarray]]:
         """`lists[path][component]`, the layout of tick and Sparklen."""
         size = self.n_components
-        order = np.argsort(self.owners * size + self.marks, kind="stable")
+        order = np.argsort(self.owners * size + self.kinds, kind="stable")
         cells = np.split(self.times[order], self.counts().cumsum()[:-1])
         return [cells[index * size : (index + 1) * size] for index in range(len(self))]
 
@@ -209,7 +243,7 @@ class Paths:
 
         owners = self.owners
         label = {} if self.labels is None else {"label": self.labels[owners]}
-        names = pd.Categorical.from_codes(self.marks, self.components)
+        names = pd.Categorical.from_codes(self.kinds, self.components)
         return pd.DataFrame({"path": self.ids[owners], **label, "component": names, "time": self.times})
 
     def to_trials(self) -> pd.DataFrame:
@@ -258,7 +292,7 @@ def one_a_path(name: str, values: Any, n_paths: int) -> np.ndarray:
     return np.array(array.tolist()) if array.dtype == object else array
 
 
-def _event_order(path: np.ndarray, marks: np.ndarray, time: np.ndarray) -> np.ndarray:
+def _event_order(path: np.ndarray, kinds: np.ndarray, time: np.ndarray) -> np.ndarray:
     # Complex numbers sort by real part, then imaginary part, and a stable sort is quick on ordered runs.
     key = path + 1j * time
     order = np.argsort(key, kind="stable")
@@ -266,4 +300,4 @@ def _event_order(path: np.ndarray, marks: np.ndarray, time: np.ndarray) -> np.nd
     fresh = np.r_[True, key[1:] != key[:-1]]
     if fresh.all():
         return order
-    return order[np.argsort(fresh.cumsum() * checks.MAX_COMPONENTS + marks[order], kind="stable")]
+    return order[np.argsort(fresh.cumsum() * checks.MAX_COMPONENTS + kinds[order], kind="stable")]

@@ -71,7 +71,7 @@ def summarize(paths: Paths) -> Summary:
         longest=float(paths.end_times.max()),
         n_empty=int((np.diff(paths.offsets) == 0).sum()),
         n_tied=int((np.r_[tied, False] | np.r_[False, tied]).sum()),
-        n_duplicates=int((tied & (np.diff(paths.marks) == 0)).sum()),
+        n_duplicates=int((tied & (np.diff(paths.kinds) == 0)).sum()),
         time_unit=paths.time_unit,
         notes=paths.notes,
     )

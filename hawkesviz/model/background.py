@@ -84,14 +84,14 @@ def drive(
     """
     counted = np.ones(paths.n_events, bool) if probes is None else ~probes
     integrands = (rates[:0] if integrands is None else integrands).copy()
-    arrays = paths.times, paths.marks, counted, paths.offsets, paths.end_times
+    arrays = paths.times, paths.kinds, counted, paths.offsets, paths.end_times
     return Drive(*_follow(*arrays, knots.copy(), rates.copy(), float(gain_sd), triggered, integrands))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _follow(
     times: np.ndarray,
-    marks: np.ndarray,
+    kinds: np.ndarray,
     counted: np.ndarray,
     offsets: np.ndarray,
     ends: np.ndarray,
@@ -131,13 +131,13 @@ def _follow(
                     knot, along = following, 0.0
             if event == offsets[path + 1]:
                 break
-            mark = marks[event]
+            kind = kinds[event]
             gains[event] = gain
-            own[event] = gain * (rates[mark, knot] * (1 - along) + rates[mark, min(knot + 1, last)] * along)
+            own[event] = gain * (rates[kind, knot] * (1 - along) + rates[kind, min(knot + 1, last)] * along)
             if spread > 0 and counted[event] and own[event] > 0:
                 chance = own[event] / (own[event] + triggered[event])
                 caused, doubt = caused + chance, doubt + chance * (1 - chance)
             if len(integrands):
                 for passed in range(min(knot + 1, last) + 1):
-                    spent[event] += integrands[mark, passed] * exposures[path, passed]
+                    spent[event] += integrands[kind, passed] * exposures[path, passed]
     return gains, own, spent, exposures

@@ -43,13 +43,13 @@ class Design:
         def prepare(part: slice) -> None:
             own = paths.offsets[part.start : part.stop + 1], paths.end_times[part]
             results = self.tails[part], self.integrals[part]
-            _prepare(paths.times, paths.marks, weights, *own, decay, *self._walk, *results)
+            _prepare(paths.times, paths.kinds, weights, *own, decay, *self._walk, *results)
 
         # Up to about 8 parts: in `moments` each needs a matrix of its own.
         parts = paths.parts(max(count // 8, 100_000))
         work.parallel(prepare, parts)
         self._spans = [(paths.offsets[part.start], paths.offsets[part.stop]) for part in parts]
-        self._order, self._starts = _by_target(paths.marks, self.size)
+        self._order, self._starts = _by_target(paths.kinds, self.size)
         self.totals = np.diff(self._starts)
 
     def events(self, target: int) -> np.ndarray:
@@ -86,14 +86,14 @@ class Design:
             sums = sum(
                 work.parallel(lambda span: _event_sums(*span, *self._walk, size), self._spans), np.zeros(1)
             )
-            pairs = _simultaneous_pairs(paths.marks, self.first_tied, size)
+            pairs = _simultaneous_pairs(paths.kinds, self.first_tied, size)
             return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
 
 
 @njit(cache=True, nogil=True)
 def _prepare(
     times: np.ndarray,
-    marks: np.ndarray,
+    kinds: np.ndarray,
     weights: np.ndarray,
     offsets: np.ndarray,
     ends: np.ndarray,
@@ -110,7 +110,7 @@ def _prepare(
     for path in range(len(ends)):
         origin, head, grown = -np.inf, 0, 1.0
         for event in range(offsets[path], offsets[path + 1]):
-            codes[event], carry[event] = marks[event], 1.0
+            codes[event], carry[event] = kinds[event], 1.0
             if event == offsets[path] or times[event] > times[head]:
                 head, age = event, decay * (times[event] - origin)
                 if age > 100:
@@ -120,8 +120,8 @@ def _prepare(
                 grown = np.exp(age)
             first_tied[event], scale[event] = head, decay * carry[head] / grown
             growth[event] = grown * weights[event]
-            tails[path, marks[event]] += growth[event]
-            integrals[path, marks[event]] += weights[event]
+            tails[path, kinds[event]] += growth[event]
+            integrals[path, kinds[event]] += weights[event]
         fade = np.exp(-decay * (ends[path] - origin))
         for source in range(size):
             integrals[path, source] = max(integrals[path, source] - tails[path, source] * fade, 0.0)
@@ -129,15 +129,15 @@ def _prepare(
 
 
 @njit(cache=True, nogil=True)
-def _by_target(marks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _by_target(kinds: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     starts = np.zeros(size + 1, np.int64)
-    for mark in marks:
-        starts[mark + 1] += 1
+    for kind in kinds:
+        starts[kind + 1] += 1
     starts = starts.cumsum()
-    order, cursor = np.empty(len(marks), np.int32), starts.copy()
-    for event, mark in enumerate(marks):
-        order[cursor[mark]] = event
-        cursor[mark] += 1
+    order, cursor = np.empty(len(kinds), np.int32), starts.copy()
+    for event, kind in enumerate(kinds):
+        order[cursor[kind]] = event
+        cursor[kind] += 1
     return order, starts
 
 
@@ -233,16 +233,16 @@ def _triggered(
 
 
 @njit(cache=True, nogil=True)
-def _simultaneous_pairs(marks: np.ndarray, first_tied: np.ndarray, size: int) -> np.ndarray:
+def _simultaneous_pairs(kinds: np.ndarray, first_tied: np.ndarray, size: int) -> np.ndarray:
     """C[l, m]: ordered pairs of events at one instant, each event paired with itself included."""
     pairs, counts, present = np.zeros((size, size)), np.zeros(size), np.empty(size, np.int64)
     n_present = 0
-    for event, mark in enumerate(marks):
-        if counts[mark] == 0:
-            present[n_present] = mark
+    for event, kind in enumerate(kinds):
+        if counts[kind] == 0:
+            present[n_present] = kind
             n_present += 1
-        counts[mark] += 1
-        if event + 1 == len(marks) or first_tied[event + 1] != first_tied[event]:
+        counts[kind] += 1
+        if event + 1 == len(kinds) or first_tied[event + 1] != first_tied[event]:
             for a in range(n_present):
                 for b in range(n_present):
                     pairs[present[a], present[b]] += counts[present[a]] * counts[present[b]]

@@ -157,7 +157,7 @@ class HawkesModel:
 
         def add_weights(target: int) -> None:
             events, summed = design.events(target), np.zeros(paths.n_events + 1)
-            np.cumsum(weights[target].take(paths.marks) * counted, out=summed[1:])
+            np.cumsum(weights[target].take(paths.kinds) * counted, out=summed[1:])
             compensators[events] += summed[design.first_tied[events]] - summed[starts[events]]
 
         work.parallel(add_weights, range(self.n_components))
@@ -173,9 +173,9 @@ class HawkesModel:
         path, times = matched, convert(times, path.time_unit, self.time_unit)
         size = self.n_components
         merged = np.r_[np.repeat(times, size), path.times]
-        marks = np.r_[np.tile(np.arange(size, dtype=np.int32), len(times)), path.marks]
+        kinds = np.r_[np.tile(np.arange(size, dtype=np.int32), len(times)), path.kinds]
         order = np.argsort(merged, kind="stable")
-        probed = replace(path, times=merged[order], marks=marks[order], offsets=np.array([0, len(order)]))
+        probed = replace(path, times=merged[order], kinds=kinds[order], offsets=np.array([0, len(order)]))
         places = np.argsort(order)[: len(times) * size].reshape(-1, size)
         return [values[places] for values in self._along(probed, order < places.size)[:2]]
 

@@ -109,9 +109,9 @@ def simulate(
                 return tuple(result)
             room *= 4
 
-    labels, sizes, times, marks, parents = zip(*work.parallel(batch, range(0, n_paths, BATCH)), strict=True)
+    labels, sizes, times, kinds, parents = zip(*work.parallel(batch, range(0, n_paths, BATCH)), strict=True)
     offsets = np.r_[0, np.concatenate(sizes).cumsum()]
-    events = np.concatenate(times), np.concatenate(marks), offsets
+    events = np.concatenate(times), np.concatenate(kinds), offsets
     names, unit = list(models[0].names), models[0].time_unit
     return Paths(*events, ends, names, np.arange(n_paths), np.concatenate(labels), None, unit), list(parents)
 
@@ -129,7 +129,7 @@ def _simulate(
     acceptance: np.ndarray,
 ) -> tuple[Any, ...]:
     labels, sizes = np.empty(len(ends), np.int64), np.empty(len(ends), np.int64)
-    times, marks, parents = np.empty(room), np.empty(room, np.int32), np.empty(room, np.int32)
+    times, kinds, parents = np.empty(room), np.empty(room, np.int32), np.empty(room, np.int32)
     size, count = sums.shape[2], 0
     for path, end in enumerate(ends):
         label = labels[path] = np.searchsorted(class_sums, random.random() * class_sums[-1], side="right")
@@ -137,7 +137,7 @@ def _simulate(
         gain = random.gamma(1 / variance, variance) if variance > 0 else 1.0
         start, parent = count, count - 1  # the event before the first stands for the background
         while parent < count:
-            source = marks[parent] if parent >= start else size
+            source = kinds[parent] if parent >= start else size
             mean = sums[label, source, size - 1]
             mass = 0.0  # Children arrive at rate 1 on the scale of the kernel's integral.
             while mean > 0:
@@ -162,17 +162,17 @@ def _simulate(
                     if random.random() >= before + along * (after - before):
                         continue
                 if count == room:
-                    return labels, sizes, times, marks, parents, False
-                times[count], marks[count], parents[count] = time, target, parent - start
+                    return labels, sizes, times, kinds, parents, False
+                times[count], kinds[count], parents[count] = time, target, parent - start
                 count += 1
             parent += 1
         sizes[path] = count - start
-        _sort(times[start:count], marks[start:count], parents[start:count], end)
-    return labels, sizes, times[:count], marks[:count], parents[:count], True
+        _sort(times[start:count], kinds[start:count], parents[start:count], end)
+    return labels, sizes, times[:count], kinds[:count], parents[:count], True
 
 
 @njit(cache=True, nogil=True)
-def _sort(times: np.ndarray, marks: np.ndarray, parents: np.ndarray, end: float) -> None:
+def _sort(times: np.ndarray, kinds: np.ndarray, parents: np.ndarray, end: float) -> None:
     """Order one path's events in place: into narrow buckets of time, then by insertion."""
     count = len(times)
     scale = 2 * count / end
@@ -181,7 +181,7 @@ def _sort(times: np.ndarray, marks: np.ndarray, parents: np.ndarray, end: float)
         cursors[int(time * scale) + 1] += 1
     for bucket in range(1, len(cursors)):
         cursors[bucket] += cursors[bucket - 1]
-    old_times, old_marks, old_parents = times.copy(), marks.copy(), parents.copy()
+    old_times, old_kinds, old_parents = times.copy(), kinds.copy(), parents.copy()
     for event, time in enumerate(old_times):
         place = cursors[int(time * scale)]
         times[place], order[place] = time, event
@@ -197,4 +197,4 @@ def _sort(times: np.ndarray, marks: np.ndarray, parents: np.ndarray, end: float)
     cursors[0] = -1
     for place in range(count):
         event = order[place]
-        marks[place], parents[place] = old_marks[event], cursors[old_parents[event] + 1]
+        kinds[place], parents[place] = old_kinds[event], cursors[old_parents[event] + 1]

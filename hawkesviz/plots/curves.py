@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from hawkesviz.functional.profile import LagProfile
+from hawkesviz.evaluation.profile import LagProfile
 from hawkesviz.plots import theme
 
 PAPER, SHRINKAGE = theme.METHODS["ERMLR"], theme.METHODS["Recommended"]

@@ -20,13 +20,13 @@ QQ_REACH = 5.0  # Of exponential gaps, 99.3% are shorter than this.
 
 def raster(path: Paths) -> Any:
     """The first `RASTER_EVENTS` events of one path: a row a component, a tick an event."""
-    times, marks = path.times[:RASTER_EVENTS], path.marks[:RASTER_EVENTS]
+    times, kinds = path.times[:RASTER_EVENTS], path.kinds[:RASTER_EVENTS]
     end = path.end_times[0] if path.n_events <= RASTER_EVENTS else times[-1] or path.end_times[0]
     factor, unit = readable_unit(end, path.time_unit)
     size, names = path.n_components, np.array(path.components, dtype=object)
     height = int(np.clip(65 + 15 * size, 210, 305))
     ticks = styled(
-        hv.Scatter((times * factor, marks, names[marks]), "time", ["row", "component"]),
+        hv.Scatter((times * factor, kinds, names[kinds]), "time", ["row", "component"]),
         marker="dash",
         angle=90,
         size=float(np.clip(0.8 * (height - 60) / size, 5, 12)),

@@ -56,9 +56,9 @@ class Raster:
         causes = np.where(parents < 0, np.arange(path.n_events), parents)
         self.events.data = {
             "time": path.times,
-            "component": path.marks,
+            "component": path.kinds,
             "cause_time": path.times[causes].astype(np.float32),
-            "cause": path.marks[causes],
+            "cause": path.kinds[causes],
             "triggered": (parents >= 0).astype(np.uint8),
         }
         peak = float(np.clip(size / 12, 0.9, 2))  # in rows

@@ -12,10 +12,10 @@ import pandas as pd
 from bokeh import models
 from bokeh.core.properties import field
 
-from hawkesviz.evaluation.study.plan import N_CLASSES
-from hawkesviz.evaluation.study.summary import paper_figures, summarize_study, theorem_rate
 from hawkesviz.plots import theme
 from hawkesviz.plots.elements import framed, styled
+from hawkesviz.study.plan import N_CLASSES
+from hawkesviz.study.summary import paper_figures, summarize_study, theorem_rate
 
 COLOURS = theme.METHODS | {"Lasso": theme.ACCENT}
 # Methods differ by more than colour: Bokeh's marker, and the character that stands for it in a key.

@@ -10,13 +10,13 @@ import panel as pn
 
 from hawkesviz import work
 from hawkesviz.dashboard.components import Card, grid
-from hawkesviz.evaluation.study.plan import Study
-from hawkesviz.evaluation.study.runs import Outcome
-from hawkesviz.evaluation.study.summary import edge_shares
 from hawkesviz.model.scenarios import scenario
 from hawkesviz.plots import theme
 from hawkesviz.plots.elements import to_bokeh
 from hawkesviz.plots.study import COLOURS, MARKS, StudyPlots, supports
+from hawkesviz.study.plan import Study
+from hawkesviz.study.runs import Outcome
+from hawkesviz.study.summary import edge_shares
 
 BANDS = "Lines are means over the repeats, and bands one standard deviation."
 TITLES = {

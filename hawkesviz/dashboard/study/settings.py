@@ -8,8 +8,8 @@ import param
 
 from hawkesviz.dashboard.components import Choice, control, folded
 from hawkesviz.dashboard.simulation.settings import MAX_COMPONENTS, MAX_SEED
-from hawkesviz.evaluation.study import published
-from hawkesviz.evaluation.study.plan import METHODS, Study
+from hawkesviz.study import published
+from hawkesviz.study.plan import METHODS, Study
 
 SIZES = [5, 10, 25, 50, 100, MAX_COMPONENTS]
 SEVERAL = ["scenarios", "n_components", "n_paths", "methods"]

@@ -18,10 +18,10 @@ from hawkesviz.dashboard.simulation.settings import MAX_EVENTS
 from hawkesviz.dashboard.study.panels import Panels, Picture, pictures
 from hawkesviz.dashboard.study.settings import PLAN, VIEW, StudySettings, controls
 from hawkesviz.dashboard.tab import Tab
-from hawkesviz.evaluation.study import results, study_tables, summarize_study
-from hawkesviz.evaluation.study.execution import failure_report, on_threads
-from hawkesviz.evaluation.study.plan import Run, Study
-from hawkesviz.evaluation.study.runs import Outcome, perform
+from hawkesviz.study import results, study_tables, summarize_study
+from hawkesviz.study.execution import failure_report, on_threads
+from hawkesviz.study.plan import Run, Study
+from hawkesviz.study.runs import Outcome, perform
 from hawkesviz.tables import write_table
 
 REDRAW_SECONDS = 2.0

@@ -19,7 +19,7 @@ def marginal_course(paths: Paths) -> tuple[np.ndarray, np.ndarray]:
     ends = np.sort(paths.end_times)
     below = np.searchsorted(ends, edges)
     exposure = np.diff(np.r_[0, ends.cumsum()][below] + edges * (len(ends) - below))
-    cells = np.minimum((paths.times / edges[1]).astype(int), bins - 1) * size + paths.marks
+    cells = np.minimum((paths.times / edges[1]).astype(int), bins - 1) * size + paths.kinds
     counts = np.bincount(cells, minlength=bins * size).reshape(bins, size)
     # A few paths cannot tell a time course from chance bursts, so there are never more knots than paths.
     knots = edges[_bends(counts, exposure, min(MAX_KNOTS, len(paths), bins // 2))]

@@ -76,7 +76,7 @@ class Posterior:
         def background(some: Paths) -> tuple[np.ndarray, np.ndarray]:
             rates = (some.counts().sum(axis=0) + 0.1) / some.end_times.sum()
             driven = drive(some, knots, rates[:, None] * course, np.sqrt(variance), np.zeros(some.n_events))
-            return driven.rates / rates[some.marks], course @ driven.exposures.sum(axis=0)
+            return driven.rates / rates[some.kinds], course @ driven.exposures.sum(axis=0)
 
         decay = decay or choose_decay(samples, background)
         self.rows = np.array([screened_fit(Design(some, decay), *background(some))[0] for some in samples])

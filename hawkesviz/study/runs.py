@@ -12,9 +12,9 @@ from hawkesviz.estimators.classifiers import BayesClassifier, ERMLRClassifier, O
 from hawkesviz.estimators.lasso import HawkesLasso
 from hawkesviz.estimators.recommended import HawkesClassifier
 from hawkesviz.evaluation.distances import hamming_distance, l2_distance
-from hawkesviz.evaluation.study.plan import Run
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.scenarios import scenario
+from hawkesviz.study.plan import Run
 
 
 class Row(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser import Dashboard, serving
-from tests.test_simulation_tab import SMALL, matrices
-from tests.test_your_data_tab import ring
+from tests.dashboard.test_simulation_tab import SMALL, matrices
+from tests.dashboard.test_your_data_tab import ring
 from tests.uploading import TAB, enter, upload
 
 DIMMED = """element => {

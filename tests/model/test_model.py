@@ -34,7 +34,7 @@ def test_likelihood_intensity_and_compensator_match_the_definitions(case, backgr
     every = np.reshape(
         [naive.compensator(model, lists[i], time) for i, time in events], (-1, model.n_components)
     )
-    assert_allclose(model.rescaled_times(paths)[0], every[range(len(every)), paths.marks], atol=1e-9)
+    assert_allclose(model.rescaled_times(paths)[0], every[range(len(every)), paths.kinds], atol=1e-9)
     assert_allclose(model.rescaled_times(paths, merged=True)[0], every.sum(axis=1), atol=1e-9)
 
 
@@ -105,7 +105,7 @@ def test_simulated_times_rescale_to_a_unit_poisson_process():
     model = hz.scenario(2, 10).models[0]
     path = model.simulate(1, 3000, seed=2)
     rescaled = model.rescaled_times(path)[0]
-    gaps = np.concatenate([np.diff(rescaled[path.marks == mark]) for mark in range(10)])
+    gaps = np.concatenate([np.diff(rescaled[path.kinds == mark]) for mark in range(10)])
     assert stats.kstest(gaps, "expon").pvalue > 0.01
 
 
@@ -125,7 +125,7 @@ def test_parents_are_earlier_events_along_edges():
     children = np.flatnonzero(parents >= 0)
     assert len(children) > 20
     assert (parents[children] < children).all()
-    assert (set(path.marks[children]), set(path.marks[parents[children]])) == ({0}, {1})
+    assert (set(path.kinds[children]), set(path.kinds[parents[children]])) == ({0}, {1})
 
 
 @pytest.mark.parametrize(("end_time", "amount"), [(6, r"[\d,]{11,}"), (1000, "over 1e300")])

@@ -7,9 +7,9 @@ from typing import Any
 
 from hawkesviz import checks
 from hawkesviz.estimators.pooled.posterior import MAX_NUMBERS
-from hawkesviz.evaluation.study import published
 from hawkesviz.model.scenarios import scenario
 from hawkesviz.model.simulation import check_size
+from hawkesviz.study import published
 
 PAPER_METHODS = (*published.CLASSIFIERS, "Lasso")
 METHODS = (*published.CLASSIFIERS, "Recommended", "Lasso")

@@ -90,7 +90,7 @@ def lag_profile(
     n_simulations = checks.integer("n_simulations", n_simulations, 19)
     seeds = np.random.default_rng(checks.integer("seed", seed, 0)).integers(2**31, size=n_simulations)
     for component in (source, target):
-        if (count := np.count_nonzero(paths.marks == component)) < MIN_EVENTS:
+        if (count := np.count_nonzero(paths.kinds == component)) < MIN_EVENTS:
             name = paths.components[component]
             raise ValueError(f"A lag profile needs {MIN_EVENTS} events of {name!r}, but there are {count}.")
     windows = _cut(paths.end_times, model.decay)
@@ -174,14 +174,14 @@ def _regress(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The least-squares kernel and its profile. Counts have a flat spectrum: truncating would lose signal."""
     bins, width = windows.bins, windows.length / windows.bins
-    events = np.flatnonzero((paths.marks == source) | (paths.marks == target))
+    events = np.flatnonzero((paths.kinds == source) | (paths.kinds == target))
     owner = np.searchsorted(paths.offsets, events, side="right") - 1
     # Times on a clock's ticks often fall on the edges of bins, where rounding must not decide.
     window, cell = np.divmod((paths.times[events] / width + 1e-7).astype(np.int64), bins)
     used = window < windows.counts[owner]
     # A row for each window that holds an event: memory follows the events, however long the silences.
     starts = np.flatnonzero(np.diff(owner[used], prepend=-1) | np.diff(window[used], prepend=-1))
-    column = (cell + bins * (paths.marks[events] != source))[used]
+    column = (cell + bins * (paths.kinds[events] != source))[used]
     curves = sparse.csr_array(
         (np.ones(len(column)), column, np.r_[starts, len(column)]), (len(starts), 2 * bins)
     )

@@ -12,9 +12,9 @@ import hawkesviz as hz
 from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 from hawkesviz.dashboard.study.settings import StudySettings
 from hawkesviz.dashboard.study.tab import StudyTab
-from hawkesviz.evaluation.study import runs
-from hawkesviz.evaluation.study.summary import theorem_rate
 from hawkesviz.plots.study import StudyPlots
+from hawkesviz.study import runs
+from hawkesviz.study.summary import theorem_rate
 from tests.browser import PATIENCE
 from tests.studies import assert_same
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import hawkesviz as hz
-from hawkesviz.evaluation.study import execution, read_study, results
-from hawkesviz.evaluation.study.plan import Study
+from hawkesviz.study import execution, read_study, results
+from hawkesviz.study.plan import Study
 from tests.studies import SMALL, assert_same
 
-VERSION_1 = Path(__file__).parent / "saved" / "study_version1.csv"
+VERSION_1 = Path(__file__).parents[1] / "saved" / "study_version1.csv"
 
 
 @pytest.fixture(scope="module")

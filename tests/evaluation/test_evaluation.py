@@ -104,7 +104,7 @@ def test_the_test_holds_its_level_on_short_paths_and_coarse_clocks(tick):
         some = FORWARD.simulate(200, end_time=2, seed=seed)
         times = np.round(some.times / tick) * tick
         return hz.goodness_of_fit(
-            FORWARD, hz.Paths.from_events(some.owners, some.marks, times, [2] * 200, "ab")
+            FORWARD, hz.Paths.from_events(some.owners, some.kinds, times, [2] * 200, "ab")
         ).pvalue
 
     pvalues = np.array([pvalue(seed) for seed in range(150)])

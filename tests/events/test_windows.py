@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hawkesviz as hz
-from tests.test_reading import lists, text
+from tests.events.test_reading import lists, text
 
 UNIX = 1_700_000_000
 
@@ -149,7 +149,7 @@ def test_a_month_of_earthquakes(shared_data):
 
 @pytest.mark.parametrize(("name", "units", "spikes"), [("units.mat", 16, None), ("units.nwb", 3, 21_354)])
 def test_the_manuals_lines_for_matlab_and_nwb(shared_data, monkeypatch, name, units, spikes):
-    page = (Path(__file__).parents[1] / "docs" / "your-data.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
     (lines,) = (block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if name in block)
     monkeypatch.chdir(shared_data / "layouts")
     exec(lines, names := {"hz": hz})

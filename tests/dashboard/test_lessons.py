@@ -9,7 +9,7 @@ import hawkesviz as hz
 from hawkesviz.dashboard import explorer
 from hawkesviz.dashboard.lesson import BUILT_IN, LESSONS
 from hawkesviz.dashboard.simulation.experiment import Experiment
-from tests.test_runner import until
+from tests.dashboard.test_runner import until
 
 
 def steps(name):

@@ -15,9 +15,9 @@ from typing import Any
 import pandas as pd
 
 from hawkesviz import checks, work
-from hawkesviz.evaluation.study import results
-from hawkesviz.evaluation.study.plan import Run, Study
-from hawkesviz.evaluation.study.runs import Outcome, Row, failed, perform
+from hawkesviz.study import results
+from hawkesviz.study.plan import Run, Study
+from hawkesviz.study.runs import Outcome, Row, failed, perform
 
 CONNECT_SECONDS = 10
 MAX_SUBMITTED = 5_000  # enough to keep a large cluster busy

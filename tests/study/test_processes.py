@@ -10,7 +10,7 @@ import pytest
 
 import hawkesviz as hz
 from hawkesviz import work
-from hawkesviz.evaluation.study import execution, read_study
+from hawkesviz.study import execution, read_study
 from tests.browser import PATIENCE, free_port
 from tests.studies import SMALL, arguments, assert_same
 

@@ -16,8 +16,8 @@ import locket
 import numpy as np
 import pandas as pd
 
-from hawkesviz.evaluation.study.plan import METHODS, Study
-from hawkesviz.evaluation.study.runs import Row
+from hawkesviz.study.plan import METHODS, Study
+from hawkesviz.study.runs import Row
 from hawkesviz.tables import write_table
 
 FORMAT = "1"

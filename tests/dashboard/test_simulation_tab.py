@@ -11,7 +11,7 @@ import hawkesviz as hz
 from hawkesviz.dashboard.simulation import exports, tab
 from hawkesviz.dashboard.simulation.experiment import TEST_SEED, Experiment
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
-from tests.test_runner import until
+from tests.dashboard.test_runner import until
 from tests.uploading import upload
 
 SMALL = "?n_components=6&n_paths=120&curve_steps=10"

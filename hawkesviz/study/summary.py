@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from hawkesviz.evaluation.study import published
-from hawkesviz.evaluation.study.plan import METHODS
-from hawkesviz.evaluation.study.results import KEY, settings_of
-from hawkesviz.evaluation.study.runs import Outcome
 from hawkesviz.model.scenarios import scenario
+from hawkesviz.study import published
+from hawkesviz.study.plan import METHODS
+from hawkesviz.study.results import KEY, settings_of
+from hawkesviz.study.runs import Outcome
 
 CELL = ["scenario", "n_components", "n_paths"]
 MEASURES = ["error", "excess", "hamming", "l2", "events", "seconds"]

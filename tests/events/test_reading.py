@@ -9,7 +9,7 @@ import pytest
 
 import hawkesviz as hz
 from hawkesviz.tables import write_table
-from tests.test_tables import workbook
+from tests.tables.test_tables import workbook
 
 ROWS = [
     ["path", "label", "component", "time"],

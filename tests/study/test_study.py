@@ -12,12 +12,12 @@ import hawkesviz as hz
 from benchmarks.study import DOCS, fill
 from hawkesviz import work
 from hawkesviz.cli import main
-from hawkesviz.evaluation.study import read_study, study_tables, summarize_study
-from hawkesviz.evaluation.study.execution import FailedRuns
-from hawkesviz.evaluation.study.plan import METHODS, Study
-from hawkesviz.evaluation.study.published import published
-from hawkesviz.evaluation.study.runs import perform
-from hawkesviz.evaluation.study.summary import edge_shares, theorem_rate
+from hawkesviz.study import read_study, study_tables, summarize_study
+from hawkesviz.study.execution import FailedRuns
+from hawkesviz.study.plan import METHODS, Study
+from hawkesviz.study.published import published
+from hawkesviz.study.runs import perform
+from hawkesviz.study.summary import edge_shares, theorem_rate
 from tests.studies import SMALL, arguments, assert_same
 
 

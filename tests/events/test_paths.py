@@ -8,7 +8,7 @@ from tests import naive
 
 def same(first, second):
     return all(
-        np.array_equal(getattr(first, name), getattr(second, name)) for name in ("times", "marks", "offsets")
+        np.array_equal(getattr(first, name), getattr(second, name)) for name in ("times", "kinds", "offsets")
     )
 
 
@@ -22,7 +22,7 @@ def same(first, second):
 )
 def test_order_and_types_do_not_matter(lists):
     paths = hz.Paths.from_lists(lists, 4)
-    assert (paths.times.tolist(), paths.marks.tolist(), paths.times.dtype) == (
+    assert (paths.times.tolist(), paths.kinds.tolist(), paths.times.dtype) == (
         [1, 2, 3],
         [0, 0, 1],
         np.float64,
@@ -34,7 +34,7 @@ def test_lists_round_trip_and_event_order_is_irrelevant(case):
     _, paths = case
     assert same(paths, hz.Paths.from_lists(paths.to_lists(), paths.end_times))
     order = np.random.default_rng(0).permutation(paths.n_events)
-    events = paths.owners[order], paths.marks[order], paths.times[order]
+    events = paths.owners[order], paths.kinds[order], paths.times[order]
     assert same(paths, hz.Paths.from_events(*events, paths.end_times, paths.components))
 
 
