@@ -1,7 +1,6 @@
 """Dates and times of day, as people write them."""
 
 import re
-from datetime import timezone
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ _DAYS = (
 
 
 def parse_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
-    """Text as dates, or as durations if it has no day. Dates with offsets all take the earliest one's."""
+    """Text as dates, or as durations if it has no day. Dates with offsets are given in UTC."""
     text = to_text(cells)
     if date_format and re.search("%[HIMXc]", date_format):
         dates = pd.to_datetime(text.to_pandas(), format=date_format, errors="coerce", utc="%z" in date_format)
@@ -33,10 +32,9 @@ def parse_dates(cells: pd.Series, date_format: str | None) -> pd.Series:
         for zone in (None, "UTC"):
             try:
                 pc.cast(text[:100], pa.timestamp("ns", zone))  # Failing on all rows would be slow.
-                dates = pc.cast(text, pa.timestamp("ns", zone)).to_pandas()
+                return pc.cast(text, pa.timestamp("ns", zone)).to_pandas()
             except pa.ArrowInvalid:
                 continue
-            return dates.dt.tz_convert(pd.Timestamp(text[dates.argmin()].as_py()).tz) if zone else dates
     return _from_parts(cells, pc.extract_regex(text, _STAMP), date_format)
 
 
@@ -71,8 +69,7 @@ def _from_parts(cells: pd.Series, parts: pa.ChunkedArray, date_format: str | Non
         return dates
     _refuse(cells, zones[codes] == "", "has no time zone, unlike other rows")
     offsets = pd.to_timedelta([pd.Timestamp(f"2000-01-01T00:00{zone}").utcoffset() for zone in zones])[codes]
-    dates = (dates - offsets).dt.tz_localize("UTC")
-    return dates.dt.tz_convert(timezone(offsets[dates.argmin()]))
+    return (dates - offsets).dt.tz_localize("UTC")
 
 
 def _days(cells: pd.Series, day: pd.Series, date_format: str | None) -> pd.DatetimeIndex:

@@ -1,10 +1,12 @@
 """The built-in example: late departures from New York's airports in 2013."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from hawkesviz.events import zones
 from hawkesviz.events.paths import Paths
 
 DATA = Path(__file__).with_name("late_departures.csv.gz")
@@ -31,7 +33,7 @@ def load_example() -> Paths:
     """
     events = pd.read_csv(DATA, parse_dates=["day"])
     kinds, pairs = pd.factorize(events["pair"], sort=True)
-    return Paths.from_events(
+    paths = Paths.from_events(
         DAYS.get_indexer(events["day"]),
         kinds,
         events["minute"] / 60,
@@ -43,3 +45,6 @@ def load_example() -> Paths:
         time_unit="h",
         notes=(ABOUT, CREDIT),
     )
+    # The source gives New York's wall clock, with no offsets.
+    mornings = DAYS.as_unit("s").asi8 + FIRST_HOUR * 3600.0
+    return replace(paths, calendar=replace(zones.fixed(), zeros=mornings))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from hawkesviz import checks
+from hawkesviz.events import extents
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,11 @@ SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    """Where dated paths lie in local time."""
+    """Where dated paths lie in local time.
+
+    A calendar counts seconds, as paths read from dates do. Paths in another unit, such as the built-in
+    example's hours, show `local(zeros[i] + t * SECONDS[time_unit])` at time t on path i.
+    """
 
     zeros: np.ndarray  # each path's time 0, in seconds from 1970: in UTC, or as written if dates have no zone
     changes: np.ndarray  # the increasing moments, on the same scale, at which the zone's offset changes
@@ -63,6 +68,8 @@ class Paths:
     notes: tuple[str, ...] = ()  # what a reader assumed or left out, for the data summary
     calendar: Calendar | None = None
     cut: Cut | None = None
+
+    from_recording: ClassVar[Callable[..., Paths]]  # It reads tables, so the package's __init__ supplies it.
 
     @classmethod
     def from_events(
@@ -114,7 +121,10 @@ class Paths:
     def from_lists(
         cls, lists: Any, end_time: Any, labels: Any = None, components: Any = None, groups: Any = None
     ) -> Paths:
-        """From `lists[path][component]`, a sequence of times. `end_time` is a number, or one a path."""
+        """From `lists[path][component]`, a sequence of times. `end_time` is a number, or one a path.
+
+        Unix times are counted from each path's first event; `end_time` is then a length or a Unix time.
+        """
         try:
             cells = [[np.asarray(times, dtype=float) for times in path] for path in lists]
         except (TypeError, ValueError) as error:
@@ -132,14 +142,12 @@ class Paths:
         cell = np.repeat(np.arange(len(flat)), [len(times) for times in flat])
         owner, kind = np.divmod(cell, len(names))
         ends = window_lengths(end_time, len(cells))
-        return cls.from_events(owner, kind, np.concatenate(flat), ends, names, labels=labels, groups=groups)
-
-    @classmethod
-    def from_recording(cls, recording: Mapping[Any, Any], trials: Any = None, window: Any = None) -> Paths:
-        """Cut one continuous recording, `{component: times}`, by a trials table or into windows."""
-        from hawkesviz.events.reading import read_recording
-
-        return read_recording(recording, trials, window)
+        times = np.concatenate(flat)
+        notes: Sequence[str] = ()
+        if np.isfinite(times).all() and extents.like_unix(times):
+            starts, ends, notes = extents.from_first_events(times, owner, len(cells), ends)
+            times, ends = times - starts[owner], ends - starts
+        return cls.from_events(owner, kind, times, ends, names, labels=labels, groups=groups, notes=notes)
 
     def __len__(self) -> int:
         return len(self.end_times)

@@ -1,6 +1,7 @@
 """Paths from a long table of events, or from one continuous recording."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from hawkesviz import checks, work
 from hawkesviz.events import columns, times
 from hawkesviz.events.columns import Names, listing, read_names
 from hawkesviz.events.overlap import parting_column
-from hawkesviz.events.paths import Paths, component_names
+from hawkesviz.events.paths import Cut, Paths, component_names
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table
-from hawkesviz.events.windows import Recordings, find_windows
+from hawkesviz.events.windows import Recordings, Windows, find_windows
 from hawkesviz.tables import read_table
 from hawkesviz.tables.cells import place
 
@@ -170,7 +171,9 @@ def _assemble(
     cut = find_windows(data, window, end_time)
     found: dict[str, Any] = {}
     for role in TRAITS:
-        if paths:
+        logged = traits.get(role)
+        # The windows of a whole recording take its label, even where they hold no event to carry it.
+        if paths or (owners is not None and logged and len(logged.names) == 1):
             found[role] = agreed_trait(
                 role, ids, trials.traits.get(role), traits.get(role), owners, slice(None)
             )
@@ -179,21 +182,39 @@ def _assemble(
             listed = trials.traits.get(role)
             listed = listed and Names(listed.codes[cut.sources], listed.names)
             found[role] = agreed_trait(role, cut.ids, listed, traits.get(role), cut.owners, cut.events)
-    if found["group"] is None and 1 < len(ids) < len(cut.ids):
-        found["group"] = ids[cut.sources]
     labels = [] if found["label"] is None else np.unique(found["label"]).astype(str).tolist()
     for kind, names in {"components": components.names, "labels": labels}.items():
         if alike := columns.look_alikes(names):
             data.notes.append(f"The {kind} {alike[0]!r} and {alike[1]!r} look alike, but are kept apart.")
-    return Paths.from_events(
-        cut.owners,
-        components.codes[cut.events],
-        cut.times,
-        cut.lengths,
-        components.names,
-        ids=cut.ids,
-        labels=found["label"],
-        groups=found["group"],
-        time_unit=event_times.unit,
+    result = _paths(data, cut, found)
+    if cut.origin is None:
+        return result
+    whole, sources = cut.origin.recordings, cut.origin.sources
+    recordings = _paths(data, whole, {role: _of_recordings(found[role], sources) for role in TRAITS})
+    if found["group"] is None and 1 < len(ids) < len(cut.ids):
+        result = replace(result, groups=ids[cut.sources])
+    return replace(result, cut=Cut(recordings, sources, cut.origin.starts, cut.origin.tiled))
+
+
+def _of_recordings(trait: np.ndarray | None, sources: np.ndarray) -> np.ndarray | None:
+    """Each recording's label or group, if its paths agree on one."""
+    if trait is None:
+        return None
+    firsts = trait[np.unique(sources, return_index=True)[1]]
+    return firsts if (firsts[sources] == trait).all() else None
+
+
+def _paths(data: Recordings, windows: Windows, traits: Mapping[str, Any]) -> Paths:
+    paths = Paths.from_events(
+        windows.owners,
+        data.components.codes[windows.events],
+        windows.times,
+        windows.lengths,
+        data.components.names,
+        ids=windows.ids,
+        labels=traits["label"],
+        groups=traits["group"],
+        time_unit=data.times.unit,
         notes=data.notes,
     )
+    return replace(paths, calendar=data.times.calendar(windows.zeros))

@@ -4,7 +4,7 @@ import datetime
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hawkesviz.events import zones
 from hawkesviz.events.columns import listing, named, unit_of
 from hawkesviz.events.dates import parse_dates
-from hawkesviz.events.paths import SECONDS
+from hawkesviz.events.paths import SECONDS, Calendar
 from hawkesviz.tables.cells import as_text, place, read_numbers, shorten, to_text
 
 _MAX_TICKS = 4e18  # Differences of ticks then fit in 64 bits.
@@ -35,7 +36,7 @@ class Times:
     nanoseconds: np.ndarray | None = None
     unit: str | None = None
     dated: bool = False
-    offset: float | None = None  # seconds ahead of UTC, for dates with a time zone
+    zone: Calendar | None = None  # for dates that have one
 
     def ticks(self, decimals: int) -> np.ndarray:
         """The times in units of 10^-decimals. A float stands for its shortest decimal form, as 0.1 does."""
@@ -54,7 +55,12 @@ class Times:
         """One of these times, for a message or as a window's name."""
         if not self.dated:
             return f"{value:.15g}"
-        return as_text(pd.Timestamp(round((value + (self.offset or 0)) * 1e6), unit="us"))
+        local = self.zone.local(np.array(value)) if self.zone else value
+        return as_text(pd.Timestamp(round(local * 1e6), unit="us"))
+
+    def calendar(self, zeros: np.ndarray) -> Calendar | None:
+        """For paths that start at these of the times."""
+        return replace(self.zone or zones.fixed(), zeros=zeros) if self.dated else None
 
 
 def finest_decimals(times: Iterable[Times], lengths: Iterable[Times]) -> int:
@@ -74,11 +80,12 @@ def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | 
     compact = date_format or "date" in str(cells.name).casefold()  # 20240131 may then be a date
     if blank.any():
         return Times(np.where(blank, np.nan, 0.0))
+    written = None
     if cells.dtype.kind not in "mM":
         sample = [as_text(cell) for cell in cells.iloc[:: max(len(cells) // 9, 1)]]
         dates = sum(bool(_DATE.search(cell)) for cell in sample) > len(sample) / 2
         if dates or (compact and all(re.fullmatch(r"(19|20)\d{6}(\d{6})?", cell) for cell in sample)):
-            cells = parse_dates(cells, date_format)
+            written, cells = cells, parse_dates(cells, date_format)
         elif cells.dtype.kind in "iuf":
             whole = None if cells.dtype.kind == "f" else pa.array(cells.to_numpy())
             return Times(cells.to_numpy(float), whole, unit=unit)
@@ -89,9 +96,14 @@ def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | 
         nanoseconds = index.as_unit("ns").asi8
     except (pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta):
         raise ValueError(f"The times in {cells.name!r} must be within the years 1678 to 2261.") from None
-    zone = index.min().utcoffset() if cells.dtype.kind == "M" else None
-    offset = None if zone is None else zone.total_seconds()
-    return Times(nanoseconds / 1e9, None, nanoseconds, "s", cells.dtype.kind == "M", offset)
+    seconds, zone = nanoseconds / 1e9, None
+    if getattr(index, "tz", None) is not None:
+        zone = (
+            zones.named_zone(index.tz, seconds)
+            if written is None
+            else zones.written_zone(to_text(written), seconds)
+        )
+    return Times(seconds, None, nanoseconds, "s", cells.dtype.kind == "M", zone)
 
 
 def time_cells(table: pd.DataFrame, chosen: list[str], path: list[str]) -> pd.Series:

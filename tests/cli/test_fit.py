@@ -72,7 +72,7 @@ def test_predict_keeps_its_notes_out_of_the_csv(paths):
         ("fit truncated -o out", "cut short"),
         ("fit binary -o out", "--encoding"),
         ("fit huge -o out", "limit"),
-        ("fit dates -o out", "--trials.*--window"),
+        ("fit dates --window=-1,1 -o out", "--window.*--trials"),
         ("fit events.csv --end-time 1 -o out", "not within"),
         ("fit events.csv --time when -o out", "'when'.*--time"),
         ("fit events.csv --method best -o out", "--method must be one of"),

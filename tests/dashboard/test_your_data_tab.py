@@ -75,7 +75,7 @@ def test_football_from_upload_to_the_same_predictions_on_the_command_line(dashbo
 
 def test_earthquakes_by_network_in_days_and_the_copied_code(dashboard, shared_data, monkeypatch):
     upload(dashboard.open(TAB), "Events", shared_data / "layouts" / "usgs_month.csv")
-    assert "“Trials”" in dashboard.error() and "“Window”" in dashboard.error()
+    assert facts(dashboard)["Paths"] == "1"
     pick(dashboard, "Component column", "net")
     enter(dashboard, "Window", "1D")
     assert not dashboard.error()

@@ -40,6 +40,10 @@ def lists(paths):
     return [[times.tolist() for times in path] for path in paths.to_lists()]
 
 
+def wall_clock(paths):
+    return pd.to_datetime(paths.calendar.local(paths.calendar.zeros[paths.owners] + paths.times), unit="s")
+
+
 def as_workbook(rows):
     """openpyxl takes =1+1 for a formula, unless the cell is marked as text as a spreadsheet would."""
     import openpyxl
@@ -152,8 +156,6 @@ def test_names_that_look_alike_are_kept_apart_with_a_note():
         ),
         ("path,label,unit,time\n1,x,a,1\n2,,a,2", "Path 2 has no label.*`label`", {"label": ""}),
         ("path,unit,time\n1,a,-0.1", "Path 1, component a: the time -0.1.*`window`", {"window": (-1, 1)}),
-        ("time\n2024-01-31 10:00", "`trials`.*`window`", {"window": "1D"}),
-        ("time\n1700000000\n1700000100", "`trials`.*`window`", {"window": 60}),
         ("time\n10:30\n11:45", "hours or minutes.*`date_format`", {"date_format": "%M:%S", "window": 60}),
     ],
 )
@@ -219,7 +221,8 @@ STAMPS = pd.to_datetime(["2024-01-31 00:00:01.5", "2024-02-01 13:05:00.0"])
 )
 def test_dates_in_any_usual_form(form):
     paths = hz.read_events(pd.DataFrame({"time": STAMPS.strftime(form)}), window="1D")
-    assert (lists(paths), paths.ids.tolist()) == ([[[1.5]], [[47100]]], ["2024-01-31", "2024-02-01"])
+    assert (lists(paths), paths.ids.tolist()) == ([[[0]], [[47100]]], ["2024-01-31", "2024-02-01"])
+    assert wall_clock(paths).equals(STAMPS)
 
 
 @pytest.mark.parametrize(
@@ -233,7 +236,8 @@ def test_dates_in_any_usual_form(form):
     ids=["index with a zone", "Parquet", "xlsx", "two columns"],
 )
 def test_dates_in_any_container(source):
-    assert lists(hz.read_events(source, window="1D")) == [[[1.5]], [[47100]]]
+    paths = hz.read_events(source, window="1D")
+    assert lists(paths) == [[[0]], [[47100]]] and wall_clock(paths).equals(STAMPS)
 
 
 def test_day_and_month_are_never_guessed():
@@ -262,6 +266,11 @@ def test_the_example():
     )
     assert summary.classes == {"autumn": 91, "spring": 92, "summer": 92, "winter": 90}
     assert "CC0" in str(summary)
+    assert wall_clock(hz.load_example().in_unit("s"))[[0, -1]].strftime("%Y-%m").tolist() == [
+        "2013-01",
+        "2014-01",
+    ]
+    assert (hz.load_example().calendar.zeros % 86_400 == 5 * 3600).all()
 
 
 def test_real_trials(shared_data):

@@ -28,9 +28,10 @@ UNIX = 1_700_000_000
 def test_clock_times_lose_no_precision(write):
     events = text([["time"], [write(0, 123_456_789)], [write(11, 1)]])
     trials = text([["start", "end"], *([write(start, 0), write(start + 10, 0)] for start in (0, 10))])
-    for paths in (hz.read_events(events, trials), hz.read_events(events, window=10)):
-        assert lists(paths) == [[[0.123456789]], [[1.000000001]]]
-        assert paths.end_times.tolist() == [10, 10]
+    paths, tiles = hz.read_events(events, trials), hz.read_events(events, window=10)
+    assert (lists(paths), paths.end_times.tolist()) == ([[[0.123456789]], [[1.000000001]]], [10, 10])
+    assert tiles.times[1] == 1.000000001
+    assert tiles.end_times[0] - tiles.times[0] == pytest.approx(9.876543211, abs=1e-14)
 
 
 def test_floats_and_large_integers_are_cut_as_they_are_written():
@@ -88,7 +89,7 @@ def test_cutting_agrees_with_exact_fractions(tenths, windows, shift):
     assert lists(paths) == expected
 
 
-@given(st.lists(st.integers(-5000, 5000), min_size=1), st.integers(1, 3000))
+@given(st.lists(st.integers(-5000, 5000), min_size=1).filter(any), st.integers(1, 3000))
 def test_windows_of_one_length_hold_every_event_once(hundredths, width):
     paths = hz.Paths.from_recording({"a": np.array(hundredths) / 100}, window=width / 100)
     starts = np.r_[0, paths.end_times.cumsum()][paths.owners]
@@ -98,9 +99,9 @@ def test_windows_of_one_length_hold_every_event_once(hundredths, width):
 
 def test_silence_before_and_after_a_recording_is_not_counted():
     paths = hz.Paths.from_recording({"a": np.arange(1090, 1311)}, window=100)
-    assert paths.end_times.tolist() == [10, 100, 100, 10] and len(paths.notes) == 2
+    assert paths.end_times.tolist() == [10, 100, 100, 10] and "first event to its last" in paths.notes[0]
     nights = np.r_[9:17:0.1, 33:41:0.1]
-    assert hz.Paths.from_recording({"a": nights + 2400}, window=24).end_times.tolist() == [24, 24]
+    assert hz.Paths.from_recording({"a": nights + 2400}, window=24).end_times.round(6).tolist() == [15, 16.9]
 
 
 def test_windows_of_one_recording_keep_its_label_and_form_a_group():
@@ -117,13 +118,20 @@ def test_windows_of_one_recording_keep_its_label_and_form_a_group():
 @pytest.mark.parametrize(
     ("shift", "step", "end_time"), [(UNIX, 10, None), (UNIX, 10, 5), (UNIX, 0, 2e9), (0, 10, None)]
 )
-def test_clock_times_without_starts_are_refused(shift, step, end_time):
+def test_paths_on_a_clock_start_at_their_first_events(shift, step, end_time):
     paths = hz.HawkesModel([2], [[0]], 1).simulate(10, end_time=5)
     events = paths.to_frame()
+    expected = (events["time"] - events.groupby("path")["time"].transform("min")).to_numpy()
     events["time"] += shift + step * events["path"]
-    with pytest.raises(ValueError, match=r"`trials`.*`window`"):
-        hz.read_events(events, end_time=end_time)
-    np.testing.assert_allclose(hz.read_events(events, window=5).times, paths.times, atol=1e-6)
+    found = [hz.read_events(events, end_time=end_time)]
+    if shift and end_time:
+        found.append(hz.Paths.from_lists([[rows["time"]] for _, rows in events.groupby("path")], end_time))
+    for read in found:
+        np.testing.assert_allclose(read.times, expected, atol=1e-6)
+        assert read.end_times.tolist() == (
+            [5] * 10 if end_time == 5 else read.times[read.offsets[1:] - 1].tolist()
+        )
+        assert "from its first event" in read.notes[0]
 
 
 @pytest.mark.parametrize("window", [0, -1, np.nan, (2, 1), (0, 1, 2), (), "soon", "1M", "30s", 1e-9, 1e30])
@@ -162,13 +170,13 @@ def log(n_paths, end_time):
 
 
 @pytest.mark.parametrize(("n_paths", "offset"), [(1, 34_200), (1, 50), (10, 1000)])
-def test_times_that_begin_after_a_long_silence_need_a_start_or_an_end(n_paths, offset):
+def test_times_that_begin_after_a_long_silence_count_from_the_first_event(n_paths, offset):
     events = log(n_paths, 300)
     assert hz.read_events(events).n_events == len(events)
     events["time"] += offset
-    with pytest.raises(ValueError, match=r"clock times.*`trials`.*`window`.*`end_time`"):
-        hz.read_events(events)
-    assert hz.read_events(events, end_time=offset + 300).n_events == len(events)
+    paths = hz.read_events(events)
+    assert not paths.times[paths.offsets[:-1]].any() and paths.end_times.max() < 300
+    assert hz.read_events(events, end_time=offset + 300).times.min() > offset
 
 
 @pytest.mark.parametrize("heading", ["date", "Event Date", "Datum"])
