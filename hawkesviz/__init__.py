@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hawkesviz.compiled import ensure_cache
+
 if TYPE_CHECKING:
     from hawkesviz.dashboard.explorer import Explorer as Explorer
     from hawkesviz.estimators.classifiers import BayesClassifier as BayesClassifier
@@ -79,6 +81,8 @@ _MODULES = {
     "Explorer": "dashboard.explorer",
 }
 __all__ = list(_MODULES)
+
+ensure_cache()
 
 
 def __getattr__(name: str) -> Any:
