@@ -34,6 +34,7 @@ _CLASSES = {
     "BayesClassifier": "estimators.classifiers",
     "HawkesNetwork": "estimators.recommended",
     "HawkesClassifier": "estimators.recommended",
+    "TrainingRange": "estimators.novelty",
     "Blend": "estimators.discriminative",
     "Summaries": "estimators.discriminative",
     "FunctionalRegression": "functional.regression",

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from hawkesviz import work
-from hawkesviz.cli.terminal import progress
+from hawkesviz.cli.terminal import progress, say, write_output
 
 _INPUT = click.Path(exists=True, dir_okay=False)
 _OUTPUT = click.Path(dir_okay=False, readable=False)
@@ -68,17 +68,17 @@ def fit(
 
     _check_outputs({SUFFIX: output, ".csv": edges, ".html": report}, [events, reading["trials"]])
     paths = read_events(events, **reading)
-    click.echo(summarize(paths))
+    say(summarize(paths))
 
     from hawkesviz.evaluation import answers
 
     with progress(), work.step("Fitting", 0, 1):
         fitted = answers.fit(paths, method, "auto" if decay is None else decay)
     save(fitted, output)
-    click.echo(f"\nSaved a {type(fitted).__name__} to {output}.")
-    click.echo(f"Excitation lasts about {answers.time_scale(fitted.decay_, paths.time_unit)} (1/decay).")
+    say(f"\nSaved a {type(fitted).__name__} to {output}.")
+    say(f"Excitation lasts about {answers.time_scale(fitted.decay_, paths.time_unit)} (1/decay).")
     for name, network in answers.networks(fitted).items():
-        click.echo(f"  {name}: {network.support.sum():,} of {network.support.size:,} possible edges")
+        say(f"  {name}: {network.support.sum():,} of {network.support.size:,} possible edges")
     if edges:
         write_table(answers.edge_table(fitted), edges)
     if check or report:
@@ -89,7 +89,7 @@ def fit(
         page = make_report(paths, fitted, *checks, title=Path(events).name)
         with atomic_file(report) as file:
             file.write(page.encode(errors="replace"))
-        click.echo(f"\nWrote the report to {report}.")
+        say(f"\nWrote the report to {report}.")
 
 
 def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
@@ -99,10 +99,10 @@ def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
     if hasattr(fitted, "classes_"):
         with progress():
             validation = cross_validate(fitted, paths)
-        click.echo(f"\n{validation}")
+        say(f"\n{validation}")
     with progress():
         goodness = goodness_of_fit(fitted, paths)
-    click.echo(f"\n{goodness}")
+    say(f"\n{goodness}")
     return validation, goodness
 
 
@@ -110,8 +110,9 @@ def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
 @click.argument("model", type=_INPUT)
 @click.argument("events", type=_INPUT)
 @click.option("-o", "--output", type=_OUTPUT, help="Write here, and not to standard output.")
+@click.option("--force", is_flag=True, help="Predict even if the paths are unlike any in training.")
 @_read_options
-def predict(model: str, events: str, output: str | None, **reading: Any) -> None:
+def predict(model: str, events: str, output: str | None, force: bool, **reading: Any) -> None:
     """Write each path's class and probabilities as CSV, for a saved MODEL and a table of EVENTS."""
     from hawkesviz import load, read_events
     from hawkesviz.evaluation import answers
@@ -122,11 +123,11 @@ def predict(model: str, events: str, output: str | None, **reading: Any) -> None
     answers.classes_of(fitted)  # Refuse a network alone before reading a large file.
     paths = read_events(events, **reading | {role: reading[role] or "" for role in ("label", "group")})
     with progress(), work.step("Predicting", 0, 1):
-        table = answers.prediction_table(fitted, paths)
+        table = answers.prediction_table(fitted, paths, force=force)
     for note in paths.notes:
         click.echo(note, err=True)
     if text := write_table(table, output):
-        click.echo(text.encode(), nl=False)
+        write_output(text.encode())
 
 
 def _check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> None:

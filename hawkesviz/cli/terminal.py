@@ -1,10 +1,12 @@
 """What all commands share: errors as one sentence, a progress bar, and Ctrl-C."""
 
 import io
+import os
 import re
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -29,7 +31,9 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of users' names.
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+                return super().invoke(ctx)
         except (KeyboardInterrupt, work.Cancelled):
             click.echo("Cancelled.", err=True)
             ctx.exit(INTERRUPTED)
@@ -48,6 +52,23 @@ class Commands(click.Group):
         command = self.commands.get(ctx.invoked_subcommand or "", self)
         flags = {option.name: max(option.opts, key=len) for option in command.params}
         return re.sub(r"`(\w+)`", lambda word: flags.get(word[1], word[0]), message)
+
+
+def say(text: object) -> None:
+    """Print a line beside the real work, which goes on if the reader has left, as `| head` does."""
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
+def write_output(data: bytes) -> None:
+    """Write a command's result whole, or fail. An unbuffered stream may take only a part, and not raise."""
+    stream, rest = sys.stdout.buffer, memoryview(data)
+    while rest:
+        rest = rest[stream.write(rest) or 0 :]
+    stream.flush()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What all networks have in common, and all classifiers."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from hawkesviz.estimators.novelty import TrainingRange
 from hawkesviz.events.paths import Paths, one_a_path
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
 from hawkesviz.tables.cells import as_text
@@ -40,13 +42,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     model_: HawkesMixture
 
     def _read_labels(self, paths: Paths, y: Any) -> np.ndarray:
-        """Set `classes_`, and give each path's index into it."""
+        """Set `classes_` and `training_range_`, and give each path's index into it."""
         check_training(paths)
         self.classes_, codes = np.unique(labels_of(paths, y), return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(
                 f"A classifier needs two classes, but there is only one class: {self.classes_[0]}."
             )
+        self.training_range_ = TrainingRange.of(paths, codes)
         return codes
 
     def _adopt(self, mixture: HawkesMixture) -> None:
@@ -55,19 +58,34 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.adjacency_ = np.array([model.adjacency for model in mixture.models])
         self.support_ = self.adjacency_ > 0
 
-    def predict_proba(self, paths: Paths) -> np.ndarray:
-        """Paths by `classes_`."""
+    def _probabilities(self, paths: Paths) -> np.ndarray:
         check_is_fitted(self)
         return self.model_.predict_proba(paths)
 
-    def predict(self, paths: Paths) -> np.ndarray:
-        best = self.predict_proba(paths).argmax(axis=1)
+    def predict_proba(self, paths: Paths, *, force: bool = False) -> np.ndarray:
+        """Paths by `classes_`. Paths that are unlike any in training are refused, unless `force` is set."""
+        check_paths(paths)
+        # Bayes' classifier has no training paths, and files of format 1 do not describe theirs.
+        if not force and hasattr(self, "training_range_"):
+            self.training_range_.check(paths)
+        return self._probabilities(paths)
+
+    def predict(self, paths: Paths, *, force: bool = False) -> np.ndarray:
+        best = self.predict_proba(paths, force=force).argmax(axis=1)
         return self.classes_[best]
 
     def score(self, paths: Paths, y: Any = None, sample_weight: Any = None) -> float:
-        """The share of paths that are classified rightly."""
-        best = self.predict_proba(paths).argmax(axis=1)
-        return float(np.average(best == positions(labels_of(paths, y), self.classes_), weights=sample_weight))
+        """The share of paths that are classified rightly, however unlike the training paths they are."""
+        best = self.predict_proba(paths, force=True).argmax(axis=1)
+        labels = labels_of(paths, y)
+        codes = positions(labels, self.classes_)
+        if (codes < 0).any():
+            warnings.warn(
+                f"The class {str(labels[codes.argmin()])!r} was missing from training, so its paths are "
+                "all errors. scikit-learn stratifies its folds only if it is given y, such as paths.labels.",
+                stacklevel=2,
+            )
+        return float(np.average(best == codes, weights=sample_weight))
 
 
 def labels_of(paths: Paths, y: Any) -> np.ndarray:
@@ -93,10 +111,3 @@ def positions(names: Any, among: Any) -> np.ndarray:
     places = {as_text(name): place for place, name in enumerate(among)}
     distinct, codes = np.unique(names, return_inverse=True)
     return np.array([places.get(as_text(name), -1) for name in distinct], int)[codes]
-
-
-def inner_folds(codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    """Each path's fold, 0 to 3. Groups, or else paths, are dealt out in turn, in order of class."""
-    units = np.arange(len(codes)) if groups is None else groups
-    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
-    return np.lexsort((first, codes[first])).argsort()[unit] % 4

@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import checks, work
-from hawkesviz.estimators.base import Classifier, inner_folds, labels_of, positions
+from hawkesviz.estimators.base import Classifier, labels_of, positions
 from hawkesviz.estimators.decay import choose_decay, given_decay
 from hawkesviz.estimators.erm import Parameters, Risk, descend
+from hawkesviz.estimators.folds import INNER_FOLDS, make_folds
 from hawkesviz.estimators.lasso import HawkesLasso
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture
@@ -125,18 +126,19 @@ class ERMLRClassifier(PlugInClassifier):
         return parameters.to_mixture(values)
 
     def _choose_steps(self, paths: Paths, codes: np.ndarray) -> int:
-        held = inner_folds(codes, paths.groups) == 3
-        sizes = np.bincount(codes[~held], minlength=len(self.classes_))
+        folds = make_folds(paths, codes)
+        held, kept = folds.fold == INNER_FOLDS - 1, folds.training(INNER_FOLDS - 1)
+        sizes = np.bincount(codes[kept], minlength=len(self.classes_))
         if not held.any() or not sizes.all():
             return 0
 
         def start(code: int) -> HawkesLasso:
             lasso = self.lassos_[code]
-            return HawkesLasso(lasso.decay_, [lasso.kappa_]).fit(paths[~held & (codes == code)])
+            return HawkesLasso(lasso.decay_, [lasso.kappa_]).fit(paths[kept & (codes == code)])
 
         models = [lasso.model_ for lasso in work.parallel(start, range(len(sizes)))]
         parameters = Parameters(HawkesMixture(models, sizes), _mean_rate(paths))
-        training, validation = (Risk(parameters, paths[part], codes[part]) for part in (~held, held))
+        training, validation = (Risk(parameters, paths[part], codes[part]) for part in (kept, held))
         risks = np.array(
             [validation(values).by_path for values, _ in islice(descend(training), MAX_AUTO_STEPS + 1)]
         )
@@ -192,7 +194,7 @@ class BayesClassifier(Classifier):
         self._adopt(self.truth)
         return self
 
-    def predict_proba(self, paths: Paths) -> np.ndarray:
+    def _probabilities(self, paths: Paths) -> np.ndarray:
         return self.fit().model_.predict_proba(paths)
 
 

@@ -7,9 +7,10 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import work
-from hawkesviz.estimators.base import Classifier, Network, check_training, inner_folds
+from hawkesviz.estimators.base import Classifier, Network, check_training
 from hawkesviz.estimators.decay import given_decay
 from hawkesviz.estimators.discriminative import Blend, Summaries, fit_blend
+from hawkesviz.estimators.folds import make_folds
 from hawkesviz.estimators.pooled.posterior import Posterior
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, log_likelihoods
@@ -62,25 +63,25 @@ class HawkesClassifier(Classifier):
                 self.blend_ = self._blend(posterior, paths, codes)
         return self
 
-    def predict_proba(self, paths: Paths) -> np.ndarray:
+    def _probabilities(self, paths: Paths) -> np.ndarray:
         check_is_fitted(self)
         mixture = self.posterior_mean_
         paths = mixture.models[0].match(paths)
         return softmax(self.blend_(paths, mixture.log_likelihood(paths)) + np.log(mixture.weights), axis=1)
 
     def _blend(self, posterior: Posterior, paths: Paths, codes: np.ndarray) -> Blend:
-        folds = inner_folds(codes, paths.groups)
-        masks = [folds == fold for fold in np.unique(folds)]
-        if any(len(np.unique(codes[~held])) < len(self.classes_) for held in masks):
+        folds = make_folds(paths, codes)
+        masks = [folds.training(index) for index in range(len(folds))]
+        if any(len(np.unique(codes[kept])) < len(self.classes_) for kept in masks):
             return Blend()
         held_out = np.empty((len(paths), len(self.classes_)))
-        for index, held in enumerate(masks):
+        for index, kept in enumerate(masks):
             with work.step("Checking on held-out paths", index, len(masks) + 1):
-                refitted = posterior.refitted(paths[~held], codes[~held])
+                refitted, held = posterior.refitted(paths[kept], codes[kept]), folds.fold == index
                 held_out[held] = log_likelihoods(refitted.models(refitted.rows), paths[held])
         reference = posterior.model(posterior.rows.mean(axis=0), posterior.course.mean(axis=0))
         summaries = Summaries.of(paths, reference, self.edge_probability_.max(axis=0))
-        return fit_blend(summaries, paths, codes, folds, held_out)
+        return fit_blend(summaries, paths, codes, folds.fold, held_out)
 
 
 def _report(posterior: Posterior) -> tuple[list[HawkesModel], np.ndarray, np.ndarray]:

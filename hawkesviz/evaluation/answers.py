@@ -177,9 +177,13 @@ def _exceeds(one: Any, other: Any) -> np.ndarray:
     return (one.probability > 0.95) & (one.lower > np.where(other.probability < 0.05, 0, other.upper))
 
 
-def prediction_table(fitted: Any, paths: Paths) -> pd.DataFrame:
-    """A row a path: its name, the predicted class, and a column P(label) for each class."""
+def prediction_table(fitted: Any, paths: Paths, *, force: bool = False) -> pd.DataFrame:
+    """A row a path: its name, the predicted class, and a column P(label) for each class.
+
+    With `force`, a classifier also predicts for paths that are unlike any in its training.
+    """
     classes = classes_of(fitted)
-    probabilities = fitted.predict_proba(paths)
+    options = {} if isinstance(fitted, HawkesMixture) else {"force": force}
+    probabilities = fitted.predict_proba(paths, **options)
     columns = {f"P({label})": column for label, column in zip(classes, probabilities.T, strict=True)}
     return pd.DataFrame({"path": paths.ids, "predicted": classes[probabilities.argmax(axis=1)], **columns})

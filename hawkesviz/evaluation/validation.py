@@ -1,5 +1,6 @@
 """Cross-validated error, beside two classifiers that ignore timing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from hawkesviz import checks, work
+from hawkesviz.estimators.base import Classifier
+from hawkesviz.estimators.folds import Folds, make_folds
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import check_paths
 
@@ -43,6 +46,7 @@ class Validation:
 def cross_validate(classifier: BaseEstimator, paths: Paths, folds: int = 5, seed: int = 0) -> Validation:
     """Fit copies of `classifier` on stratified folds that keep each group whole, and predict the rest.
 
+    Paths that share events, as overlapping windows do, are never in training and test together.
     The same folds score logistic regression on event counts, and always guessing the commonest class.
     If the classifier does not beat the first, the timing of events has not helped.
     """
@@ -54,30 +58,26 @@ def cross_validate(classifier: BaseEstimator, paths: Paths, folds: int = 5, seed
     classes, codes = np.unique(paths.labels, return_inverse=True)
     if len(classes) < 2:
         raise ValueError("Cross-validation needs two classes, but the paths have only one class.")
-    units = np.unique(np.arange(len(paths)) if paths.groups is None else paths.groups, return_inverse=True)[1]
-    notes = []
-    if units.max() == 0:
-        units = np.arange(len(paths))
-        notes.append(
-            "All paths are in one group, so the folds split it: the error holds for this group only."
-        )
-    folds = min(checks.integer("folds", folds, 2), int(units.max()) + 1)
-    fold = assign_folds(codes, units, folds, checks.integer("seed", seed, 0))
+    split = make_folds(paths, codes, checks.integer("folds", folds, 2), checks.integer("seed", seed, 0))
+    fold, units, folds = split.fold, split.units, len(split)
     features = np.sqrt(paths.counts() / paths.end_times[:, None])
-    guesses = np.empty((3, len(paths)), int)
+    # The commonest class is that of all paths: among classes of one size, the commonest in training is the
+    # rarest in the fold that was taken out, and would do worse than chance.
+    guesses = np.full((3, len(paths)), np.bincount(codes).argmax())
+    options = {"force": True} if isinstance(classifier, Classifier) else {}
     for index in range(folds):
-        test = fold == index
+        test, training = fold == index, split.training(index)
+        if not training.any():
+            raise ValueError(
+                "The paths share so many events that none is left to train on; cut windows that overlap less."
+            )
         with work.step("Cross-validating", index, folds):
-            known = codes[~test]
-            guesses[:, test] = np.bincount(known).argmax()
+            known = codes[training]
+            guesses[:2, test] = known[0]
             if np.ptp(known):
-                predicted = clone(classifier).fit(paths[~test]).predict(paths[test])
+                predicted = clone(classifier).fit(paths[training]).predict(paths[test], **options)
                 guesses[0, test] = pd.Index(classes).get_indexer(predicted)
-                guesses[1, test] = _counts_only(features[~test], known, features[test])
-    if alone := [repr(str(label)) for code, label in enumerate(classes) if not np.ptp(fold[codes == code])]:
-        notes.append(
-            f"A class within one path or group is never predicted rightly here: {', '.join(alone[:8])}."
-        )
+                guesses[1, test] = _counts_only(features[training], known, features[test])
     scores = pd.DataFrame(
         [(wrong.mean(), *error_interval(wrong, units)) for wrong in guesses != codes],
         pd.Index([type(classifier).__name__, "Counts only", "Majority class"], name="method"),
@@ -100,25 +100,21 @@ def cross_validate(classifier: BaseEstimator, paths: Paths, folds: int = 5, seed
         fold,
         folds,
         grouped,
-        tuple(notes),
+        tuple(_notes(paths, codes, classes, split)),
     )
 
 
-def assign_folds(codes: np.ndarray, units: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Each path's fold. Units go, largest first, to the fold that has the least of their classes.
-
-    Unlike scikit-learn's StratifiedGroupKFold, this takes classes of any size and leaves no fold empty.
-    """
-    shares = np.zeros((units.max() + 1, codes.max() + 1))
-    np.add.at(shares, (units, codes), 1 / np.bincount(codes)[codes])
-    sizes = np.bincount(units)
-    order = np.random.default_rng(seed).permutation(len(shares))
-    held, filled, fold = np.zeros((folds, shares.shape[1])), np.zeros(folds), np.empty(len(shares), int)
-    for unit in order[np.argsort(-sizes[order], kind="stable")]:
-        fold[unit] = best = np.lexsort((filled, held @ shares[unit]))[0]
-        held[best] += shares[unit]
-        filled[best] += sizes[unit]
-    return fold[units]
+def _notes(paths: Paths, codes: np.ndarray, classes: np.ndarray, split: Folds) -> Iterator[str]:
+    if paths.groups is not None and len(np.unique(paths.groups)) == 1:
+        yield "All paths are in one group, so the folds split it: the error holds for this group only."
+    if split.shared.nnz:
+        yield "Some paths share events. Each fold was predicted without the paths that share events with it."
+    seen = np.ones(len(classes), bool)
+    for index in range(len(split)):
+        seen[np.setdiff1d(codes[split.fold == index], codes[split.training(index)])] = False
+    if not seen.all():
+        names = ", ".join(repr(str(label)) for label in classes[~seen][:8])
+        yield f"A class within one path or group is never predicted rightly here: {names}."
 
 
 def error_interval(wrong: np.ndarray, units: np.ndarray) -> tuple[float, float]:

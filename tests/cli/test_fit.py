@@ -135,6 +135,42 @@ def test_ctrl_c_stops_every_thread_and_keeps_the_old_model(paths, monkeypatch):
     assert (result.exit_code, result.stderr, Path("model").read_text()) == (130, "Cancelled.\n", "old")
 
 
+def command(line, **options):
+    start = [sys.executable, "-u", "-c", "from hawkesviz.cli import main; main()"]
+    return subprocess.run([*start, *line.split()], stderr=subprocess.PIPE, text=True, **options)
+
+
+def test_files_are_written_though_nobody_reads_the_output(paths):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = command(f"fit events.csv {QUICK} --edges edges.csv -o model", stdout=writer)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert len(pd.read_csv("edges.csv")) == hz.load("model").support_.sum()
+
+
+def test_predictions_that_are_cut_short_fail(paths):
+    resource = pytest.importorskip("resource")
+    run(f"fit events.csv {QUICK} -o model")
+    run("predict model events.csv")  # The kernels are then compiled, and need no room.
+    with open("out.csv", "wb") as file:
+        result = command(
+            "predict model events.csv --end-time 5",
+            stdout=file,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert result.returncode == 1 and "too large" in result.stderr
+
+
+def test_unlike_paths_are_refused_unless_forced(paths):
+    run(f"fit events.csv {QUICK} -o model")
+    paths.to_frame().query("component == 'é'").to_csv("half.csv")
+    for new, cause in {"events.csv --end-time 5000": "unit looks different", "half.csv": "lack 1 of"}.items():
+        refused = run(f"predict model {new}")
+        assert refused.exit_code == 1 and re.search(f"{cause}.*--force", refused.stderr)
+        assert run(f"predict model {new} --force").stdout.startswith("path,predicted")
+
+
 def test_options_alone_go_to_serve(monkeypatch):
     serve = click.Command(
         "serve", params=[click.Option(["--port"])], callback=lambda port: click.echo(f"on {port}")

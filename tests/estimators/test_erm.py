@@ -6,8 +6,8 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 
 import hawkesviz as hz
-from hawkesviz.estimators.base import inner_folds
 from hawkesviz.estimators.erm import Parameters, Risk
+from hawkesviz.estimators.folds import assign_folds
 from tests import naive
 
 TRUTH = hz.scenario(1, 10)
@@ -48,6 +48,6 @@ def test_oes_is_the_truth_on_the_recovered_support():
 
 def test_inner_folds_keep_groups_together_and_classes_even():
     codes = np.arange(48) // 2 % 3
-    folds = inner_folds(codes, np.arange(48) // 2)
+    folds = assign_folds(codes, np.arange(48) // 2, 4, None)
     assert np.array_equal(folds[::2], folds[1::2])
     assert (np.bincount(folds * 3 + codes) == 4).all()

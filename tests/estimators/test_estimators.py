@@ -101,7 +101,7 @@ def test_new_paths_are_matched_by_name(kind):
     lists = PATHS.to_lists()
     full = hz.Paths.from_lists([[[], b, [], d, []] for _, b, _, d, _ in lists], 5, components=list("abcde"))
     some = hz.Paths.from_lists([[d, b] for _, b, _, d, _ in lists], 5, components=["d", "b"])
-    assert np.array_equal(fitted.predict_proba(some), fitted.predict_proba(full))
+    assert np.array_equal(fitted.predict_proba(some, force=True), fitted.predict_proba(full))
     with pytest.raises(ValueError, match="'q' is unknown"):
         fitted.predict(replace(some, components=["d", "q"]))
 

@@ -11,8 +11,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import hawkesviz as hz
 from hawkesviz import work
+from hawkesviz.estimators.folds import assign_folds
 from hawkesviz.evaluation import answers
-from hawkesviz.evaluation.validation import assign_folds, error_interval
+from hawkesviz.evaluation.validation import error_interval
 
 FORWARD = hz.HawkesModel([1, 1], [[0, 0.6], [0, 0]], 3, components=["a", "b"])
 # The same mean counts with no edge, so that only timing tells the classes apart.
