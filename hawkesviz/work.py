@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import OpenBLASController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -85,16 +85,17 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def _blas() -> list[Any]:
+def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  SciPy has its own BLAS, which must be loaded to be found.
 
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _set_blas_threads(counts: list[int]) -> None:
-    for library, count in zip(_blas(), counts, strict=True):
-        library.set_num_threads(count)
-    OpenBLASController.clear_controlling_thread()  # or no other thread could change the count again
+    # Once a thread has set a count no other can, until it leaves a `limit`. An empty one restores nothing.
+    with _blas().select(user_api=[]).limit():
+        for library, count in zip(_blas().lib_controllers, counts, strict=True):
+            library.set_num_threads(count)
 
 
 _blas_lock = threading.Lock()
@@ -105,8 +106,10 @@ _blas_counts: list[list[int]] = []  # the counts to restore, once for each compu
 def serial_blas() -> Iterator[None]:
     """Keep BLAS's threads from multiplying with ours, until the last computation in the process ends."""
     with _blas_lock:
-        _blas_counts.append(_blas_counts[0] if _blas_counts else [library.num_threads for library in _blas()])
-        if len(_blas_counts) == 1:
+        if _blas_counts:
+            _blas_counts.append(_blas_counts[0])
+        else:
+            _blas_counts.append([library.num_threads for library in _blas().lib_controllers])
             _set_blas_threads([1] * len(_blas()))
     try:
         yield

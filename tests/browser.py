@@ -30,6 +30,11 @@ POSITION = """([name, x, y]) => {
     const box = plot.el.getBoundingClientRect()
     return [box.x + plot.frame.x_scale.compute(x), box.y + plot.frame.y_scale.compute(y)]
 }"""
+DIMMED = """element => {
+    for (; element; element = element.parentElement ?? element.getRootNode().host)
+        if (element.style.opacity === "0.4") return true
+    return false
+}"""
 
 KEEP_SOCKET = """{
     const send = WebSocket.prototype.send
@@ -111,6 +116,9 @@ class Dashboard:
 
     def open(self, query=""):
         self.page.goto(self.url + query)
+        return self.arrive()
+
+    def arrive(self):
         self.page.locator(".status:visible").first.wait_for()
         return self.settle()
 
@@ -163,6 +171,19 @@ class Dashboard:
     def card(self, title):
         return self.page.get_by_role("region", name=title)
 
+    def dimmed(self, title):
+        return self.card(title).evaluate(DIMMED)
+
+    def files(self):
+        """The entries of the Download menu."""
+        menu = self.page.locator("summary", has_text="Download")
+        menu.click()
+        entries = self.page.locator(".files .menu button")
+        entries.first.wait_for()
+        names = entries.all_inner_texts()
+        menu.click()
+        return names
+
     def error(self):
         return " ".join(self.page.locator(".status[data-state=failed]:visible span").all_inner_texts())
 
@@ -195,10 +216,18 @@ def server(chromium):
         yield f"{address}/app"
 
 
+@contextmanager
+def visiting(chromium, url, *size, **options):
+    """A `Dashboard`, not yet opened. The test fails on any console error or outside request."""
+    visitor = Dashboard(chromium, url, *size, **options)
+    try:
+        yield visitor
+    finally:
+        visitor.page.close()
+    assert not visitor.problems
+
+
 @pytest.fixture
 def dashboard(chromium, server):
-    """A `Dashboard`, not yet opened. The test fails on any console error or outside request."""
-    visitor = Dashboard(chromium, server)
-    yield visitor
-    visitor.page.close()
-    assert not visitor.problems
+    with visiting(chromium, server) as visitor:
+        yield visitor

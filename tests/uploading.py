@@ -1,6 +1,20 @@
 """What a visitor does on the Your data tab, for tests and benchmarks."""
 
+from contextlib import contextmanager
+
 TAB = "?tab=data"
+# The browser reads no byte of the file of that name until `release` is called, as on a slow network.
+HOLD = """name => {
+    const [{slice}, {readAsDataURL}] = [File.prototype, FileReader.prototype]
+    const released = new Promise((release) => Object.assign(window, {release}))
+    File.prototype.slice = function (...range) {
+        return Object.assign(slice.apply(this, range), {held: this.name === name})
+    }
+    FileReader.prototype.readAsDataURL = async function (blob) {
+        if (blob.held && blob.size) await released
+        readAsDataURL.call(this, blob)
+    }
+}"""
 
 
 def send(dashboard, label, file):
@@ -13,8 +27,23 @@ def send(dashboard, label, file):
 
 def upload(dashboard, label, file):
     send(dashboard, label, file)
+    return arrived(dashboard)
+
+
+def arrived(dashboard):
     dashboard.page.locator("[data-state=sending]").wait_for(state="detached")
     return dashboard.settle()
+
+
+@contextmanager
+def held(dashboard, name):
+    """A file of that name stays on its way for as long as the context lasts."""
+    dashboard.page.evaluate(HOLD, name)
+    try:
+        yield
+    finally:
+        dashboard.page.evaluate("release()")
+        arrived(dashboard)
 
 
 def pick(dashboard, label, title):

@@ -37,6 +37,8 @@ def serve(
     lessons: Path | None,
 ) -> None:
     """Open the dashboard in a browser."""
+    if password is not None:
+        password = password.strip()  # Tornado strips what a visitor types.
     if password == "":
         raise click.UsageError("The password is empty.")
     import webbrowser

@@ -11,29 +11,38 @@ from panel.custom import Child, Children, JSComponent
 
 STATIC = Path(__file__).parent / "static"
 
+Action = Callable[[], None]
+
 
 def asset(name: str) -> str:
     return (STATIC / name).read_text(encoding="utf-8")
 
 
 class Status(JSComponent):
-    """A line with a job's progress and a cancel button, or its error."""
+    """A line with a job's progress and a button to cancel it or to go on, or with its error."""
 
     text = param.String()
     busy = param.Boolean()
     failed = param.Boolean()
+    stopped = param.Boolean()
     fraction = param.Number()
+    resume_label = param.String("Go on")
     shown = param.Boolean(doc="Set by the browser, once it has drawn this line.")
 
     _esm = asset("status.js")
     _stylesheets: ClassVar = [asset("status.css")]
 
-    def __init__(self, on_cancel: Callable[[], None], **params: Any) -> None:
+    def __init__(
+        self, on_cancel: Action | None = None, on_resume: Action | None = None, **params: Any
+    ) -> None:
         super().__init__(sizing_mode="stretch_width", margin=0, **params)
-        self._on_cancel = on_cancel
+        self.on_cancel, self.on_resume = on_cancel, on_resume
 
-    def _handle_msg(self, _: Any) -> None:
-        self._on_cancel()
+    def _handle_msg(self, button: str) -> None:
+        if button == "cancel" and self.busy and self.on_cancel:
+            self.on_cancel()
+        elif button == "resume" and self.stopped and self.on_resume:
+            self.on_resume()
 
 
 class Card(JSComponent):

@@ -15,6 +15,7 @@ from hawkesviz.events.paths import Paths
 from hawkesviz.plots.curves import Kernels, Profile
 from hawkesviz.tables import write_table
 
+CHECKING = "Checking the edge"
 HINT = "Click a cell of a fitted network to check that edge against the data."
 VERDICTS = {  # by whether the profile leaves the band, and whether the model has the edge
     (False, True): "Inside the band: nothing speaks against an exponential kernel",
@@ -39,30 +40,30 @@ class EdgeCheck(pn.viewable.Viewer):
 
     def __init__(self, height: int = 230) -> None:
         super().__init__()
-        self.result: LagProfile | None = None
         self.runner = Runner()
         self._height = height
         self._cards = pn.Column(sizing_mode="stretch_width")
         self.layout = pn.Column(self.runner.status, self._cards, sizing_mode="stretch_width", margin=0)
+        self.runner.status.param.watch(self._hide_on_error, "failed")
         self.clear()
+
+    @property
+    def result(self) -> LagProfile | None:
+        return self.runner.result(CHECKING)
 
     def show(self, paths: Paths, model: Any, source: str | int, target: str | int, label: Any = None) -> None:
         """The arguments are those of `lag_profile`."""
-
-        def compute() -> LagProfile | ValueError:
-            try:
-                return lag_profile(paths, model, source, target, label=label)
-            except ValueError as error:
-                return error
-
+        compute = partial(lag_profile, paths, model, source, target, label=label)
         draw = partial(self._draw, paths.time_unit)
-        self.runner.start(Stage("Checking the edge", compute, draw, [self._cards], Urgency.SECOND))
+        self.runner.start(Stage(CHECKING, compute, draw, [self._cards], Urgency.SECOND))
 
     def clear(self) -> None:
         """Drop the last check, as when the network changes."""
-        self.result, self._cards.visible = None, False
-        self.runner.start()
-        self.runner.status.text = HINT
+        self._cards.visible = False
+        self.runner.drop(HINT)
+
+    def results(self) -> dict[str, LagProfile]:
+        return {"lag_profile": self.result} if self.result else {}
 
     def downloads(self) -> dict[str, Callable[[], Any]]:
         return {"lag_profile.csv": partial(write_table, self.result.to_frame())} if self.result else {}
@@ -78,14 +79,14 @@ class EdgeCheck(pn.viewable.Viewer):
         ]
         self._cards.append(grid(*cards, min_width=340))
 
-    def _draw(self, unit: str | None, result: LagProfile | ValueError) -> None:
-        if isinstance(result, ValueError):  # Another edge's picture must not stand under this one's error.
-            self.clear()
-            self.runner.fail(str(result))
-            return
+    def _hide_on_error(self, failed: Any) -> None:
+        if failed.new:  # Another edge's picture must not stand under this one's error.
+            self._cards.visible = False
+
+    def _draw(self, unit: str | None, result: LagProfile) -> None:
         if not len(self._cards):  # Most visitors never ask, and figures are the costly part of a page.
             self._build()
-        self.result, self._cards.visible = result, True
+        self._cards.visible = True
         self._profile.show(result, unit)
         centres = (result.edges[1:] + result.edges[:-1]) / 2
         self._kernel.show(centres, centres, np.quantile(np.abs(result.kernel), 0.99), kernel=result.kernel)

@@ -11,8 +11,8 @@ import panel_material_ui as pmui
 # Panel tells only one connected visitor of a component that is imported later, with its tab.
 from hawkesviz.dashboard import links, upload, words  # noqa: F401
 from hawkesviz.dashboard.components import Status
-from hawkesviz.dashboard.lesson import LESSONS, Banner, read_lessons
-from hawkesviz.dashboard.tab import Tab
+from hawkesviz.dashboard.lesson import LESSONS, Banner, Lesson, read_lessons
+from hawkesviz.dashboard.tab import Focus, Tab
 from hawkesviz.dashboard.toolbar import Toolbar
 from hawkesviz.plots import theme
 
@@ -38,32 +38,25 @@ def tab_class(name: str) -> type[Tab]:
 
 
 def make_settings(tab: str, values: Mapping[str, Any]) -> Any:
-    kind = tab_class(tab).Settings
-    if unknown := values.keys() - set(kind.param):
-        known = ", ".join(links.fields(kind()))
-        raise ValueError(f"There is no setting {min(unknown)!r}. The settings are: {known}.")
-    return kind(**values)
+    return tab_class(tab).Settings(**values)
 
 
 def add_lessons(folder: Path | str) -> None:
     """Offer the lessons of `folder` too. A mistake in one is found now, and not in front of the class."""
-    lessons = read_lessons(folder)
-    if not lessons:
+    lessons = read_lessons(folder, LESSONS)
+    if len(lessons) == len(LESSONS):
         raise ValueError(f"There is no .toml file in {folder}.")
-    for name, lesson in lessons.items():
+    for name in lessons.keys() - LESSONS.keys():
+        lesson = lessons[name]
         try:
             for step in lesson.steps.values():
                 make_settings(lesson.tab, lesson.settings | step)
-            tab = tab_class(lesson.tab)(make_settings(lesson.tab, lesson.settings))
-            try:
-                tab.focus(lesson.controls, lesson.panels)
-                Banner(lesson, print)
-            finally:
-                tab.runner.cancel()
+            _build_lesson(lesson, {}).runner.cancel()
         except KeyError as error:
             raise ValueError(f"The lesson {name} names {error}, which is no control or panel.") from None
-        except (ValueError, TypeError, AttributeError) as error:
+        except (ValueError, TypeError) as error:
             raise ValueError(f"The lesson {name}: {error}") from None
+    LESSONS.clear()
     LESSONS.update(lessons)
 
 
@@ -75,7 +68,7 @@ class Explorer(pn.viewable.Viewer):
         if lesson is not None and lesson not in LESSONS:
             raise ValueError(f"lesson must be one of {', '.join(LESSONS)}, not {lesson!r}.")
         self.tabs: dict[str, Tab] = {}
-        self.notice = Status(on_cancel=lambda: None, visible=False)
+        self.notice = Status(visible=False)
         self.body = pn.Column(self.notice, sizing_mode="stretch_width")
         self.toolbar = Toolbar(
             lambda: self.current,
@@ -115,6 +108,12 @@ class Explorer(pn.viewable.Viewer):
         """The open tab's settings. Assigning to them moves the controls."""
         return self.current.settings
 
+    @property
+    def results(self) -> dict[str, Any]:
+        """The open tab's results for its present settings and files, by name. It waits for them."""
+        self.current.runner.wait()
+        return self.current.results()
+
     def _open(self, name: str, values: dict[str, Any]) -> None:
         with pn.io.hold():
             if name not in self.tabs:
@@ -133,8 +132,7 @@ class Explorer(pn.viewable.Viewer):
         names = [key for key, _ in self.toolbar.lessons]
         lesson = LESSONS[name.removeprefix(LESSON)]
         following = dict(self.toolbar.lessons[names.index(name) + 1 :][:1])
-        tab = _build(lesson.tab, lesson.settings | values)
-        tab.focus(lesson.controls, lesson.panels)
+        tab = _build_lesson(lesson, values)
 
         def clicked(step: Any) -> None:
             if step == "next":
@@ -150,7 +148,7 @@ class Explorer(pn.viewable.Viewer):
         banner = Banner(lesson, clicked, following="".join(following.values()))
         tab.settings.param.watch(mark, links.fields(tab.settings))
         mark()
-        tab.results.insert(0, banner)
+        tab.main.insert(0, banner)
         return tab
 
     def _update_link(self, *_: Any) -> None:
@@ -160,7 +158,8 @@ class Explorer(pn.viewable.Viewer):
         else:
             values = ({} if name == "simulation" else {"tab": name}) | links.changed(self.settings)
         query, omitted = links.query(values)
-        self.toolbar.param.update(query=query, omitted=omitted)
+        unlinked = any(tab.has_unlinked_work(tab is self.current) for tab in self.tabs.values())
+        self.toolbar.param.update(query=query, omitted=omitted, unsaved=unlinked or bool(omitted))
         self.notice.visible = False
 
     def __panel__(self) -> Any:
@@ -168,5 +167,9 @@ class Explorer(pn.viewable.Viewer):
         return pmui.Paper(*parts, elevation=0, sizing_mode="stretch_width", margin=0, theme_config=THEME)
 
 
-def _build(tab: str, values: Mapping[str, Any]) -> Tab:
-    return tab_class(tab)(make_settings(tab, values))
+def _build(tab: str, values: Mapping[str, Any], focus: Focus | None = None) -> Tab:
+    return tab_class(tab)(make_settings(tab, values), focus)
+
+
+def _build_lesson(lesson: Lesson, values: Mapping[str, Any]) -> Tab:
+    return _build(lesson.tab, {**lesson.settings, **values}, Focus(lesson.controls, lesson.panels))

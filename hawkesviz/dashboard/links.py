@@ -1,7 +1,9 @@
 """Settings to and from the query of a link, field by field."""
 
+import base64
 import json
 import math
+import zlib
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
@@ -10,9 +12,11 @@ import param
 
 VERSION = "1"
 MAX_FIELD = 4_000  # characters; servers and proxies refuse much longer addresses
+PACKED = "z."  # starts a field that is a table, compressed
+MAX_UNPACKED = 2_000_000  # bytes; more than the largest scenario's edges take
 
 
-def fields(settings: param.Parameterized) -> list[str]:
+def fields(settings: Any) -> list[str]:
     """The parameters that a link carries: all but events, constants and those of negative precedence."""
     return [
         name
@@ -29,7 +33,7 @@ def changed(settings: param.Parameterized, start: Mapping[str, Any] | None = Non
 
 def query(values: Mapping[str, Any]) -> tuple[str, list[str]]:
     """The query, and the fields that are too long for it."""
-    texts = {name: _write(value) for name, value in values.items()}
+    texts = {name: _shortest(value) for name, value in values.items()}
     kept = {name: text for name, text in texts.items() if len(text) <= MAX_FIELD}
     if omitted := sorted(texts.keys() - kept):
         kept["omitted"] = ",".join(omitted)  # so that whoever opens the link is told
@@ -47,7 +51,7 @@ def apply(settings: param.Parameterized, texts: Mapping[str, str]) -> list[str]:
         parameter = settings.param[name]
         try:
             setattr(settings, name, _read(parameter, text))
-        except (ValueError, TypeError, OverflowError, RecursionError):
+        except (ValueError, TypeError, OverflowError, RecursionError, zlib.error):
             ignored.append(f"{name}={text[:40]} ({_expected(parameter)})")
     return ignored
 
@@ -56,12 +60,33 @@ def _write(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
+def _shortest(value: Any) -> str:
+    """Readable if that fits. A longer list of rows is compressed by columns, which repeat themselves."""
+    text = _write(value)
+    if len(text) <= MAX_FIELD or not isinstance(value, list):
+        return text
+    columns = _write(list(zip(*value, strict=True))).encode()
+    if len(columns) > MAX_UNPACKED:
+        return text
+    return PACKED + base64.urlsafe_b64encode(zlib.compress(columns, 9)).decode().rstrip("=")
+
+
+def _unpack(text: str) -> list[list[Any]]:
+    packed = base64.urlsafe_b64decode(text.removeprefix(PACKED) + "==")
+    columns = _parse(zlib.decompressobj().decompress(packed, MAX_UNPACKED).decode())
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _parse(text: str) -> Any:
+    return json.loads(text, parse_float=_finite, parse_constant=_finite)
+
+
 def _read(parameter: param.Parameter, text: str) -> Any:
     if isinstance(parameter, param.String):
         return text
     if isinstance(parameter, param.Selector) and text in parameter.objects:
         return text
-    value = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    value = _unpack(text) if text.startswith(PACKED) else _parse(text)
     if isinstance(value, bool) != isinstance(parameter, param.Boolean):
         raise ValueError
     if isinstance(parameter, param.Range) and not value[0] < value[-1]:

@@ -1,4 +1,8 @@
-"""Computes off the event loop and draws on it. The newest request wins."""
+"""Computes off the event loop and draws on it. The newest request wins.
+
+A result belongs to the request that made it. Once another is made, the result is no longer given out,
+and its panes are dimmed and left out of pictures, whether the new request ends well, fails or is cancelled.
+"""
 
 import asyncio
 import logging
@@ -21,8 +25,9 @@ from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 
 PROGRESS_SECONDS = 0.5
 GRACE_SECONDS = 3  # that a job goes on without its page
-STALE = {"opacity": "0.4", "transition": "opacity 0.2s 0.3s"}  # The delay spares quick updates a flicker.
-FRESH = {"opacity": "1", "transition": "none"}
+# The delay spares quick updates a flicker. Whatever is inside a pane inherits --stale, for pictures to read.
+STALE = {"opacity": "0.4", "transition": "opacity 0.2s 0.3s", "--stale": "1"}
+FRESH = {"opacity": "1", "transition": "none", "--stale": "inherit"}
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +47,23 @@ class Stage:
     key: Hashable = None  # the stage is skipped if what it last drew had the same key
 
 
+@dataclass
+class _Drawn:
+    key: Hashable
+    value: Any
+    finished: bool = False  # False while a generator may yield more
+
+
 class Runner:
-    """Runs one request at a time. Its `status` shows progress, a cancel button and errors."""
+    """Runs one request at a time. Its `status` shows progress and errors, and can cancel or go on."""
 
     def __init__(self) -> None:
-        self.status = Status(on_cancel=self.cancel)
+        self.status = Status(on_cancel=self.cancel, on_resume=self._launch)
+        self._request: Sequence[Stage] = ()
+        self._drawn: dict[str, _Drawn] = {}  # by label, and of the present request only
+        self._stale: dict[Any, bool] = {}  # every pane that a stage has named
         self._cancelled = threading.Event()
-        self._drawn: dict[str, Hashable] = {}
-        self._stale: set[Any] = set()
+        self._thread: threading.Thread | None = None
         self._updates: deque[tuple[threading.Event, Callable[[], None]]] = deque()
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
         self._loop = None if self._document else _notebook_loop()
@@ -58,7 +72,7 @@ class Runner:
         if self._loop:
             self.status.param.watch(lambda _: self._begin(), "shown")
         elif self._document:
-            self._document.on_session_destroyed(lambda _: self._cancelled.set())
+            self._document.on_session_destroyed(lambda _: self._forget())
             if not self._ready:
                 pn.state.onload(self._begin)
 
@@ -68,24 +82,57 @@ class Runner:
 
     def start(self, *stages: Stage) -> None:
         """Drop the running request, and run `stages` in order. A ValueError is shown as its sentence."""
+        keys = {stage.label: stage.key for stage in stages if stage.key is not None}
+        self._request = stages
+        self._drawn = {
+            label: drawn for label, drawn in self._drawn.items() if label in keys and keys[label] == drawn.key
+        }
+        self._launch()
+
+    def drop(self, text: str = "", failed: bool = False) -> None:
+        """Say why there is nothing to compute for now. All results so far become stale."""
+        with pn.io.hold(self._document):
+            self.start()
+            self._report(text, failed=failed)
+
+    def cancel(self, text: str = "Cancelled.") -> None:
+        self._cancelled.set()
+        self._report(text, stopped=True)
+
+    def result(self, label: str) -> Any:
+        """What that stage of the present request has drawn, or None."""
+        return self._drawn[label].value if label in self._drawn else None
+
+    def wait(self) -> None:
+        """Block until the request has ended and is drawn. If it failed, raise its sentence."""
+        while self.busy and self._thread:
+            self._thread.join()
+            self._begin()
+        if self.status.failed:
+            raise ValueError(self.status.text)
+
+    def _launch(self) -> None:
+        """Run the stages of the request that have not finished."""
         self._cancelled.set()
         self._cancelled = cancelled = threading.Event()
-        todo = [stage for stage in stages if stage.key is None or self._drawn.get(stage.label) != stage.key]
+        finished = {label for label, drawn in self._drawn.items() if drawn.finished}
+        todo = [stage for stage in self._request if stage.label not in finished]
         with pn.io.hold(self._document):
-            self._dim(_panes(todo))
+            self._dim()
             self._report(todo[0].label if todo else "", busy=bool(todo))
         if todo:
-            threading.Thread(target=self._run, args=(todo, cancelled), daemon=True).start()
+            self._thread = threading.Thread(target=self._run, args=(todo, cancelled), daemon=True)
+            self._thread.start()
 
-    def cancel(self) -> None:
-        self._cancelled.set()
-        self._report("Cancelled.")
-
-    def fail(self, sentence: str, outdated: Sequence[Any] = ()) -> None:
-        """Drop the running request, and show an error. The `outdated` panes are dimmed."""
-        self._dim(self._stale.union(outdated))
+    def _fail(self, sentence: str) -> None:
         self._cancelled.set()
         self._report(sentence, failed=True)
+
+    def _forget(self) -> None:
+        """The visit has ended, and the stages and their results may hold its uploads."""
+        self._cancelled.set()
+        self._request, self._drawn = (), {}
+        self._updates.clear()
 
     def _run(self, stages: list[Stage], cancelled: threading.Event) -> None:
         post = partial(self._post, cancelled)
@@ -96,7 +143,7 @@ class Runner:
             if self._connected():
                 seen = time.monotonic()
             elif time.monotonic() - seen > GRACE_SECONDS:
-                post(partial(self.fail, "Stopped, as the page lost its connection. Move a control to go on."))
+                post(partial(self.cancel, "Stopped, as the page lost its connection."))
                 raise work.Cancelled
             if time.monotonic() - reported > PROGRESS_SECONDS:
                 reported = time.monotonic()
@@ -105,19 +152,20 @@ class Runner:
         try:
             for index, stage in enumerate(stages):
                 with QUEUE.turn(stage.urgency, cancelled), work.watching(partial(progress, stage.label)):
+                    advance = partial(self._advance, stage, stages[index + 1 :])
                     result = stage.compute()
                     if isinstance(result, Generator):
                         with closing(result):
                             for value in result:
-                                post(partial(self._draw, stage, value, stages[index + 1 :]))
+                                post(partial(self._draw, stage, value))
                                 work.checkpoint()
-                        post(partial(self._advance, stage, stages[index + 1 :]))
+                        post(advance)
                     else:
-                        post(partial(self._finish, stage, result, stages[index + 1 :]))
+                        post(partial(self._draw, stage, result), advance)
         except work.Cancelled:
             pass
         except Exception as error:
-            post(partial(self.fail, sentence(error)))
+            post(partial(self._fail, sentence(error)))
 
     def _connected(self) -> bool:
         if not (self._document and self._ready):
@@ -125,12 +173,12 @@ class Runner:
         session = getattr(self._document.session_context, "session", None)
         return bool(session and session.connection_count)
 
-    def _post(self, cancelled: threading.Event, update: Callable[[], None]) -> None:
-        """Have the event loop call `update`, unless the request has been dropped by then."""
-
+    def _post(self, cancelled: threading.Event, *updates: Callable[[], None]) -> None:
+        """Have the event loop call each of `updates`, unless the request has been dropped by then."""
         if cancelled.is_set():
             return
-        self._updates.append((cancelled, update))  # Bokeh keeps no order among callbacks, so we do.
+        # Bokeh keeps no order among callbacks, so we do.
+        self._updates.extend([(cancelled, update) for update in updates])
         if self._document:
             self._document.add_next_tick_callback(self._apply)
         elif self._loop:
@@ -152,36 +200,42 @@ class Runner:
                     if not cancelled.is_set():
                         update()
                 except Exception as error:
-                    self.fail(sentence(error))
+                    self._fail(sentence(error))
         pn.io.push_notebook(self.status)
 
-    def _draw(self, stage: Stage, result: Any, later: list[Stage]) -> None:
-        self._drawn.pop(stage.label, None)
-        self._dim(_panes(later))
-        stage.draw(result)
+    def _draw(self, stage: Stage, value: Any) -> None:
+        self._drawn[stage.label] = _Drawn(stage.key, value)
+        try:
+            stage.draw(value)  # which may start another request
+        except Exception:
+            self._drawn.pop(stage.label, None)
+            raise
+        finally:
+            self._dim()
 
     def _advance(self, stage: Stage, later: list[Stage]) -> None:
-        self._drawn[stage.label] = stage.key
+        self._drawn.setdefault(stage.label, _Drawn(stage.key, None)).finished = True
         self._report(later[0].label if later else "", busy=bool(later))
 
-    def _finish(self, stage: Stage, result: Any, later: list[Stage]) -> None:
-        request = self._cancelled
-        self._draw(stage, result, later)
-        if not request.is_set():  # Drawing may have started another request.
-            self._advance(stage, later)
+    def _dim(self) -> None:
+        """A pane is fresh once every stage of the present request that names it has drawn."""
+        waiting = _panes([stage for stage in self._request if stage.label not in self._drawn])
+        named = _panes(self._request)
+        for pane in named.union(self._stale):
+            stale = pane in waiting or pane not in named
+            if stale != self._stale.get(pane, False):
+                pane.styles = pane.styles | (STALE if stale else FRESH)
+            self._stale[pane] = stale
 
-    def _dim(self, stale: set[Any]) -> None:
-        for pane in stale - self._stale:
-            pane.styles = pane.styles | STALE
-        for pane in self._stale - stale:
-            pane.styles = pane.styles | FRESH
-        self._stale = stale
-
-    def _report(self, text: str, busy: bool = False, failed: bool = False, fraction: float = 0.0) -> None:
-        self.status.param.update(text=text, busy=busy, failed=failed, fraction=float(fraction))
+    def _report(
+        self, text: str, busy: bool = False, failed: bool = False, stopped: bool = False, fraction: float = 0
+    ) -> None:
+        self.status.param.update(
+            text=text, busy=busy, failed=failed, stopped=stopped, fraction=float(fraction)
+        )
 
 
-def _panes(stages: list[Stage]) -> set[Any]:
+def _panes(stages: Sequence[Stage]) -> set[Any]:
     return {pane for stage in stages for pane in stage.panes}
 
 

@@ -21,6 +21,7 @@ class Toolbar(JSComponent):
     tab = param.String(doc="The name of the open tab or lesson.")
     query = param.String(doc="The part of the link that holds the state.")
     omitted = param.List(doc="Settings that are too long for the link.")
+    unsaved = param.Boolean(doc="Whether a reload would lose something that the visitor has made.")
     dark = param.Boolean(doc="Whether the page is dark, which its link then says.")
     served = param.Boolean(doc="Whether the page's address is ours to change, unlike a notebook's.")
 
@@ -39,9 +40,11 @@ class Toolbar(JSComponent):
                 self._send_msg({"code": tab.code()})
             elif request["want"] == "files":
                 self._send_msg({"files": list(tab.downloads())})
-            else:
-                data = await asyncio.to_thread(_make, request["name"], tab.downloads()[request["name"]])
+            elif make := tab.downloads().get(request["name"]):
+                data = await asyncio.to_thread(_make, request["name"], make)
                 self._send_msg({"name": request["name"], "base64": base64.b64encode(data).decode()})
+            else:
+                self._send_msg({"error": f"There is no {request['name']} for the present settings yet."})
         except Exception as error:
             self._send_msg({"error": sentence(error)})
 

@@ -27,14 +27,24 @@ def on_leaving(forget: Callable[[], None]) -> None:
         document.on_session_destroyed(lambda _: forget())
 
 
+def waiting_for(arriving: str) -> str:
+    """What a status line says while the file of that name, if any, is on its way."""
+    return f"Waiting for {arriving}…" if arriving else ""
+
+
 class Upload(JSComponent):
-    """Click it or drop a file on it. The file comes in pieces, each asked for once the last has arrived."""
+    """Click it or drop a file on it. The file comes in pieces, each asked for once the last has arrived.
+
+    The first piece is empty, so the earlier file is gone from the moment that another is chosen.
+    """
 
     value = param.ClassSelector(class_=File, precedence=-1, doc="Stays on the server. None empties the box.")
+    arriving = param.String(doc="The name of the file that is on its way, if any.")
     label = param.String()
     hint = param.String()
     filename = param.String()
-    limit = param.Integer(MAX_UPLOAD_BYTES, constant=True)
+    remark = param.String(doc="Why the box was emptied.")
+    offer = param.String(doc="The words of a button that brings back the file that was set aside.")
 
     _rename: ClassVar = {"value": None}
     _esm = asset("upload.js")
@@ -43,29 +53,42 @@ class Upload(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(**{"sizing_mode": "stretch_width", "margin": (4, 0), **params})
         self._received = bytearray()
+        self._aside: File | None = None
         on_leaving(self._forget)
+
+    def empty(self, remark: str = "", offer: str = "") -> None:
+        """Take the file out, and say why. With an `offer`, a button of those words puts it back."""
+        self._received, self._aside = bytearray(), self.value if offer else None
+        self.param.update(value=None, arriving="", remark=remark, offer=offer)
 
     @param.depends("value", watch=True)
     def _show_name(self) -> None:
         self.filename = self.value.name if self.value else ""
 
-    def _handle_msg(self, piece: dict[str, Any]) -> None:
+    def _handle_msg(self, message: dict[str, Any] | str) -> None:
+        if isinstance(message, dict):
+            self._take(message)
+        elif message == "restore" and self._aside:
+            self._hold(self._aside)
+        elif message == "remove":
+            self._hold(None)
+
+    def _hold(self, file: File | None, arriving: str = "") -> None:
+        self._received, self._aside = bytearray(), None
+        self.param.update(value=file, arriving=arriving, remark="", offer="")
+
+    def _take(self, piece: dict[str, Any]) -> None:
+        name = str(piece["name"])
         if piece["start"] == 0:
-            self._received = bytearray()
-        if "name" not in piece:
-            self.value = None
-            return
-        self._received += base64.b64decode(piece["base64"])
-        size = len(self._received)
-        if max(size, piece["size"]) > MAX_UPLOAD_BYTES:
-            self._received = bytearray()
-            self._send_msg({"ticket": piece["ticket"], "refused": True})
-            return
-        if size >= piece["size"]:
-            data, self._received = bytes(self._received), bytearray()
-            self.value = File(str(piece["name"]), data)
-        self._send_msg({"ticket": piece["ticket"], "received": size})
+            self._hold(None, arriving=name)
+        if self.arriving:  # unless the box has been emptied meanwhile
+            self._received += base64.b64decode(piece["base64"])
+            if max(len(self._received), piece["size"]) > MAX_UPLOAD_BYTES:
+                self.empty(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 10**6} MB for an upload.")
+            elif len(self._received) >= piece["size"]:
+                self._hold(File(name, bytes(self._received)))
+        self._send_msg({"ticket": piece["ticket"], "more": bool(self.arriving), "start": len(self._received)})
 
     def _forget(self) -> None:
         with param.discard_events(self):
-            self.value, self._received = None, bytearray()
+            self._hold(None)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hawkesviz.functional.grids import checked_grid
+from hawkesviz.functional.grids import checked_grid, quadrature
 from hawkesviz.tables import read_table, to_numbers
 from hawkesviz.tables.cells import place, shorten, to_text
 
@@ -64,8 +64,11 @@ def prediction_table(fitted: Any, X: pd.DataFrame) -> pd.DataFrame:
 
 
 def kernel_table(fitted: Any) -> pd.DataFrame:
-    """K with a row for each s, named in the first column, and a column for each t."""
-    return pd.DataFrame(fitted.kernel_, pd.Index(fitted.x_grid_, name="s"), fitted.y_grid_).reset_index()
+    """K with a row for each s, beside its weight ds in the integral, and a column for each t; then a(t)."""
+    rows = pd.Index([*fitted.x_grid_, "intercept"], name="s")
+    table = pd.DataFrame([*fitted.kernel_, fitted.intercept_], rows, fitted.y_grid_)
+    table.insert(0, "ds", [*quadrature(fitted.x_grid_), np.nan])
+    return table.reset_index()
 
 
 def _names(cells: pd.Series) -> pd.Index:

@@ -21,7 +21,14 @@ class Matrices:
     (['true', 'recovered'], 2.0)
     """
 
-    def __init__(self, *columns: str, name: str = "matrices", signed: bool = False, **options: Any) -> None:
+    def __init__(
+        self,
+        *columns: str,
+        name: str = "matrices",
+        signed: bool = False,
+        hidden: Sequence[str] = (),  # columns that are in the hover, but get no figure
+        **options: Any,
+    ) -> None:
         self.signed = signed
         self.source = theme.source(*columns, "size", name=name)
         self.names = theme.source("name")
@@ -40,7 +47,7 @@ class Matrices:
         self._named = models.CustomJSHover(args={"names": self.names}, code=NAME.format("value"))
         self._tips = [("source", "$x{name}"), ("target", "$y{name}")]
         self._tips += [(column, f"@{{{column}}}{{0.000}}") for column in columns]
-        self.figures = {column: self.figure(column, **options) for column in columns}
+        self.figures = {column: self.figure(column, **options) for column in columns if column not in hidden}
 
     def figure(self, column: str, colours: Any = None, **options: Any) -> Any:
         """One more figure on the same axes and hover, of `column` in the shared or in other colours."""

@@ -41,6 +41,9 @@ def report(
         *([] if goodness is None else [chapters.goodness(goodness)]),
         *([] if validation is None else [chapters.validation(validation)]),
     ]
+    omitted = ["the goodness of fit"] if goodness is None else []
+    if validation is None and hasattr(fitted, "classes_"):
+        omitted.append("the cross-validated error")
     figures = {one.figure.id: one.figure for part in parts for one in part.exhibits if one.figure}
     document = Document()
     with document.models.freeze():  # Otherwise each new figure has Bokeh walk through all the others.
@@ -53,6 +56,7 @@ def report(
         title=title,
         method=type(fitted).__name__,
         chapters=parts,
+        omitted=omitted,
         places=places,
         table=table,
         bokeh=bokeh.js_raw,  # `render` would also link the scripts of every model that Panel has defined.

@@ -16,8 +16,8 @@ MOST_MARKED = 64  # components; beyond that a cell is too small to hold a mark
 class Recovery(Matrices):
     """The true and the recovered matrix, and a map of the edges: 1 is right, 2 false and 3 missed."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__("true", "recovered", **options)
+    def __init__(self, hidden: Sequence[str] = (), **options: Any) -> None:
+        super().__init__("true", "recovered", hidden=hidden, **options)
         palette = [theme.EMPTY, RIGHT, theme.FALSE, f"{theme.MISSED}44"]
         verdicts = models.LinearColorMapper(palette=palette, low=-0.5, high=3.5)
         self.figures["edges"] = plot = self.figure("edges", verdicts, **options)

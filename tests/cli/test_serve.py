@@ -15,7 +15,7 @@ COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
 
 
 def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium, tmp_path):
-    with serving(*COMMAND, "--password", "open sesame", cwd=tmp_path) as (process, url):
+    with serving(*COMMAND, "--password", "open sesame ", cwd=tmp_path) as (process, url):
         process = psutil.Process(process.pid)
         listening = [one.laddr.ip for one in process.net_connections() if one.status == psutil.CONN_LISTEN]
         assert listening == ["127.0.0.1"]
@@ -26,7 +26,7 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
         page.keyboard.press("Enter")
         page.wait_for_url("**error=*next=*")
         assert page.get_by_text("not the password").is_visible()
-        page.get_by_label("password").fill("open sesame")
+        page.get_by_label("password").fill("open sesame ")
         page.keyboard.press("Enter")
         page.locator(".status[data-state=busy]").wait_for()
         assert page.get_by_label("Components M, typed").input_value() == "200" and not visitor.problems
@@ -64,7 +64,7 @@ def test_classroom_listens_everywhere_and_says_where(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("option", "message"), [([], "is in use"), (["--password", ""], "password is empty")]
+    ("option", "message"), [([], "is in use"), (["--password", " "], "password is empty")]
 )
 def test_a_server_that_cannot_start_says_why(option, message):
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -60,9 +60,8 @@ def test_each_control_moves_the_figures_and_the_link_restores_them(dashboard, ca
     assert hz.read_curves(dashboard.download("outputs.csv")).to_numpy() == pytest.approx(
         model.simulate(120, 1)[1]
     )
-    assert pd.read_csv(dashboard.download("kernel_paper.csv"), index_col=0).to_numpy() == pytest.approx(
-        paper.kernel_
-    )
+    table = pd.read_csv(dashboard.download("kernel_paper.csv"), index_col=0)
+    assert table.drop(index="intercept", columns="ds").to_numpy() == pytest.approx(paper.kernel_)
 
 
 def test_uploaded_curves_give_a_kernel_an_error_and_predictions(dashboard, tmp_path, monkeypatch, capsys):
@@ -92,6 +91,12 @@ def test_uploaded_curves_give_a_kernel_an_error_and_predictions(dashboard, tmp_p
     assert note in dashboard.card("Cross-validated error").inner_text()
     predictions = pd.read_csv(dashboard.download(re.compile("^predictions.csv")), index_col="day")
     assert predictions.to_numpy() == pytest.approx(fitted.predict(X[:7] + 1))
+    kernel = pd.read_csv(dashboard.download("kernel.csv"), index_col="s")
+    ds = kernel.pop("ds").drop("intercept").to_numpy()
+    by_hand = (X[:7].to_numpy() + 1) * ds @ kernel.drop("intercept").to_numpy() + kernel.loc[
+        "intercept"
+    ].to_numpy()
+    assert predictions.to_numpy() == pytest.approx(by_hand)
     assert list(predictions.index[:2]) == [HOSTILE, "'=1+1"]
 
     dashboard.choose("Method", "Paper's rule")

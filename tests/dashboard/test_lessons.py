@@ -66,16 +66,21 @@ def size(*settings):
 
 
 def oes(*settings):
-    small, _, large = map(outcome, settings)
+    small, chosen, large = map(outcome, settings)
     assert small.missed <= 1 and abs(small.OES - small.Bayes) < 0.01 and small.Bayes + 0.05 < small.PI
-    assert large.missed > 20 and large.Bayes + 0.05 < large.OES
+    assert small.false > 100
+    assert 0 < chosen.missed < 6 and chosen.Bayes + 0.01 < chosen.OES < chosen.PI - 0.01
+    assert large.missed > 20 and large.Bayes + 0.05 < large.PI < large.OES - 0.05
+    assert "OES does worse than PI" in LESSONS["oes"].answer
 
 
-def refit(_, *settings):
-    few, many = (Experiment(one).learning_curve() for one in settings)
+def refit(*settings):
+    short, few, many = curves = [Experiment(one).learning_curve() for one in settings]
+    assert all((np.diff(curve.training_risk) < 0).all() for curve in curves)
     assert few.training_risk[-1] < few.training_risk[0] / 2
-    harm = [curve.test_error[-1] - curve.test_error[0] for curve in (few, many)]
-    assert harm[0] > 0.04 and harm[1] < harm[0]
+    harm = [curve.test_error[-1] - curve.test_error[0] for curve in (short, few, many)]
+    assert harm[1] > 0.04 and max(harm[0], harm[2]) < harm[1]
+    assert all(Experiment(one).errors()[1] <= 30 for one in settings)  # ERMLR stops early.
 
 
 def decay(*settings):
@@ -113,7 +118,10 @@ def test_a_teacher_adds_a_lesson_and_is_told_of_mistakes(tmp_path, monkeypatch):
         ('["path"]', '["raster"]', "'raster', which is no control or panel"),
         ("{decay = 15.0}", "{decay = 500}", "decay"),
         ("end_time =", "length =", "no setting 'length'"),
-        ("question =", "query =", "mine.toml is not a lesson"),
+        ("question =", "query =", "mine.toml is not a lesson: it has an unknown key, `query`"),
+        ("title =", "# title =", "mine.toml is not a lesson: it lacks `title`"),
+        ('["path"]', '"path"', "`panels` must be a list"),
+        ("{decay = 15.0}", "15.0", "'Fast decay' must be a table"),
         ("[steps]", "[steps", "mine.toml is not a lesson"),
     ]
     for right, wrong, message in mistakes:
@@ -125,6 +133,24 @@ def test_a_teacher_adds_a_lesson_and_is_told_of_mistakes(tmp_path, monkeypatch):
     mine = explorer.Explorer(lesson="mine", seed=3)
     until(lambda: not mine.current.runner.busy)
     assert mine.toolbar.query == "?v=1&lesson=mine&seed=3" and not mine.current.runner.status.failed
+
+
+def test_a_teachers_lessons_are_ordered_by_number_and_replace_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(explorer, "LESSONS", dict(LESSONS))
+    text = (BUILT_IN / "01-hawkes.toml").read_text(encoding="utf-8")
+    for name in "00-intro", "100-late", "20-next", "extra", "12-decay":
+        (tmp_path / f"{name}.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match=r"12-decay\.toml and a built-in lesson would both open at"):
+        explorer.add_lessons(tmp_path)
+    (tmp_path / "12-decay.toml").unlink()
+    explorer.add_lessons(tmp_path)
+    assert list(explorer.LESSONS) == ["intro", *LESSONS, "next", "late", "extra"]
+
+
+def test_a_lesson_of_one_path_is_limited_by_that_path_alone(dashboard):
+    dashboard.open("?lesson=instability&strength=1.07")
+    assert not dashboard.error() and "ρ = 1.07" in dashboard.card("One path").inner_text()
+    assert "the limit is 50,000" in dashboard.set("Edge strength", 1.3).error()
 
 
 def test_lessons_in_the_browser(dashboard):

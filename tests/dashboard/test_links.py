@@ -1,9 +1,11 @@
 from urllib.parse import parse_qsl
 
+import numpy as np
 import pytest
 
+import hawkesviz as hz
 from hawkesviz.dashboard import links
-from hawkesviz.dashboard.simulation.settings import SimulationSettings
+from hawkesviz.dashboard.simulation.settings import MAX_COMPONENTS, SimulationSettings
 
 # A link of version 1, and the defaults that it leans on. Teachers keep links, so neither may change.
 LINK = "v=1&scenario=custom&n_paths=50&kappa=0.02&fitting=set&edits=[[1,0,1,0.5]]"
@@ -33,6 +35,14 @@ def test_a_stored_link_keeps_its_meaning_and_is_written_back():
         *["n_paths=7", "n_paths=abc", "n_paths=600.5", "n_paths=true", "n_paths=null", "n_paths=[1]"],
         *["decay=NaN", "decay=1e999", "scenario=3", "scenario=true", "name=x", "resample=true", "nothing=1"],
         *["edits=5", "edits=[[0,0,0,1]]", "edits=[[1,-1,0,1]]", "edits=[[1,0,0,99]]", 'edits=[[1,0,0,"a"]]'],
+        *[
+            "edits=z.",
+            "edits=z.A",
+            "edits=z.AAAA",
+            "edits=z.é",
+            "edits=z.eNozBQAANgA2",
+            "n_paths=z.eNqLjgUAARUAuQ",
+        ],
         *["edits=[[1,0.5,0,1]]", "edits=[[]]", "edits=[{}]", pytest.param("edits=" + "[" * 5000, id="deep")],
     ],
 )
@@ -42,8 +52,15 @@ def test_a_bad_field_is_named_and_the_others_apply(field):
     assert links.changed(settings) == {"gamma": 2, "seed": 4}
 
 
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_largest_scenario_fits_in_a_link_as_edits(number):
+    matrices = np.array([model.adjacency for model in hz.scenario(number, MAX_COMPONENTS).models])
+    edits = [[k + 1, j, i, float(matrices[k, j, i])] for k, j, i in np.argwhere(matrices).tolist()]
+    settings, ignored = read(links.query({"edits": edits})[0])
+    assert settings.edits == edits and not ignored
+
+
 def test_a_field_too_long_for_a_link_is_left_out_and_named():
-    assert links.query({"seed": 1, "edits": [[1, 0, 0, 0.5]] * 1000}) == (
-        "?v=1&seed=1&omitted=edits",
-        ["edits"],
-    )
+    edits = [[1, 0, 0, weight] for weight in np.random.default_rng(0).random(1000).tolist()]
+    assert links.query({"seed": 1, "edits": edits}) == ("?v=1&seed=1&omitted=edits", ["edits"])
+    assert read("omitted=edits")[1] == ["edits (too long for a link, and left out of it)"]

@@ -10,12 +10,6 @@ from tests.dashboard.test_simulation_tab import SMALL, matrices
 from tests.dashboard.test_your_data_tab import ring
 from tests.uploading import TAB, enter, upload
 
-DIMMED = """element => {
-    for (; element; element = element.parentElement ?? element.getRootNode().host)
-        if (element.style.opacity === "0.4") return true
-    return false
-}"""
-
 
 def press(dashboard, *keys):
     for key in keys:
@@ -67,9 +61,9 @@ def test_an_error_stays_in_view_over_dimmed_answers_and_a_table_is_one_stop(dash
     press(dashboard, "ArrowDown")
     expect(rows.nth(1)).to_be_focused()
     assert [row.get_attribute("tabindex") for row in rows.all()].count("0") == 1
-    assert not dashboard.card("Summary").evaluate(DIMMED)
+    assert not dashboard.dimmed("Summary")
     enter(dashboard, "Window", "banana")
-    assert dashboard.card("Summary").evaluate(DIMMED)
+    assert dashboard.dimmed("Summary")
     rows.last.scroll_into_view_if_needed()
     expect(dashboard.page.locator(".status[data-state=failed]:visible")).to_be_in_viewport()
 

@@ -141,6 +141,29 @@ def test_the_newest_request_wins_and_the_old_one_stops():
     assert drawn == [1, 2, 3] and ended.wait(60) and pane.styles["opacity"] == "1"
 
 
+def test_a_result_ends_with_its_request_and_a_cancelled_request_goes_on():
+    runner, drawn, gate = Runner(), [], threading.Event()
+    first, second = pn.Spacer(), pn.Spacer()
+    runner.start(
+        Stage("First", lambda: 1, drawn.append, [first]), Stage("Second", int, drawn.append, [second])
+    )
+    runner.wait()
+    runner.start(
+        Stage("First", lambda: 2, drawn.append, [first]), Stage("Second", gate.wait, drawn.append, [second])
+    )
+    until(lambda: runner.status.text == "Second")
+    runner.cancel()
+    assert (runner.result("First"), runner.result("Second")) == (2, None)
+    assert (first.styles["opacity"], second.styles["opacity"]) == ("1", "0.4")
+    gate.set()
+    runner.status.on_resume()
+    runner.wait()
+    assert drawn == [1, 0, 2, True] and second.styles["opacity"] == "1"
+    runner.start(Stage("Other", int, drawn.append))
+    runner.wait()
+    assert runner.result("First") is None and first.styles["opacity"] == "0.4"
+
+
 def test_a_stage_is_skipped_while_its_key_stays():
     runner, drawn = Runner(), []
     for key in 1, 1, 2:

@@ -135,14 +135,10 @@ def test_editing_uploading_and_checking_an_edge(dashboard):
     dashboard.click("Your own network").click("Undo all edits")
     assert np.array_equal(matrices(dashboard)["true"], before) and not dashboard.card("Lag profile").count()
 
-    def upload(text):
-        file = {"name": "<b>.csv", "mimeType": "text/csv", "buffer": text.encode()}
-        dashboard.page.get_by_label("Matrices", exact=True).set_input_files(file)
-        dashboard.settle().settle()
-
-    upload("0,0.5\n0,0\n0.2,0\n")
-    assert "<b>.csv has" in dashboard.error()
-    upload("0,0.5\n0,0\n0.2,0\n0,0.7\n")
+    upload(dashboard, "Matrices", ("<b>.csv", "0,0.5\n0,0\n0.2,0\n"))
+    dashboard.page.get_by_role("alert").get_by_text("<b>.csv has").wait_for()
+    upload(dashboard, "Matrices", ("<b>.csv", "0,0.5\n0,0\n0.2,0\n0,0.7\n"))
+    dashboard.card("True network").get_by_text("1 edge ").wait_for()
     pick(dashboard, "Class", "2")
     np.testing.assert_allclose(matrices(dashboard)["true"], [[0.2, 0], [0, 0.7]], 1e-6)
     assert "ρ = 0.70" in dashboard.card("True network").inner_text()
@@ -165,6 +161,8 @@ def test_errors_are_sentences_and_the_page_keeps_working(dashboard):
         dashboard.page.keyboard.press("Enter")
     dashboard.page.wait_for_url(re.compile("n_components=200"))
     assert dashboard.click("Cancel").page.get_by_text("Cancelled.").is_visible()
+    dashboard.page.get_by_role("button", name="Go on").click()
+    dashboard.page.locator(".status[data-state=busy]").wait_for()
 
 
 def test_play_scrolls_the_path_in(dashboard):
@@ -186,7 +184,7 @@ def test_only_what_a_setting_affects_is_computed_again():
     assert renewed(kappa=0.1) == renewed(gamma=2) == {"errors"}
     assert renewed(n_kappas=5) == {"errors", "_lasso_paths"}
     assert renewed(n_paths=70) == {"errors", "_lasso_paths", "training"}
-    assert renewed(shown_class=2) == {"story", "radius"} and not renewed(fit_decay=9)
+    assert renewed(shown_class=2) == {"story"} and not renewed(fit_decay=9)
 
 
 def test_in_a_crowd_the_recommended_classifier_waits_to_be_asked_for(monkeypatch):
@@ -238,11 +236,11 @@ def test_downloads_read_back():
     assert len(pd.read_csv(io.BytesIO(files["ebic.csv"]))) == 120
 
 
-def test_the_downloaded_truth_uploads_as_the_same_experiment(dashboard):
+def test_the_downloaded_truth_uploads_as_the_same_experiment_and_survives_a_reload(dashboard):
     before = errors(dashboard.open("?n_paths=120&curve_steps=10"))
     file = dashboard.download("true_matrices.csv")
     dashboard.page.get_by_text("Your own network").click()
-    assert errors(upload(dashboard, "Matrices", file)) == before
-    link = dashboard.copied("Copy link")
-    dashboard.open(link[link.index("?") :])
-    assert "edits (too long for a link" in dashboard.error()
+    upload(dashboard, "Matrices", file).page.wait_for_url("**scenario=custom**")
+    assert errors(dashboard.settle()) == before
+    dashboard.page.reload()
+    assert errors(dashboard.arrive()) == before and not dashboard.error()

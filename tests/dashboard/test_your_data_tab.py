@@ -25,6 +25,7 @@ CANCEL_THE_FIT = """status => new MutationObserver((_, watcher) => {
     if (!status.textContent.includes("Fitting")) return
     watcher.disconnect()
     status.querySelector("button").click()
+    window.cancelled = true
 }).observe(status, {subtree: true, childList: true})"""
 
 
@@ -179,9 +180,11 @@ def test_bad_files_get_a_sentence(dashboard, tmp_path):
 
 def test_the_example_is_one_click_away_and_can_be_cancelled_and_resumed(dashboard):
     page = dashboard.open(TAB).page
-    page.get_by_role("status").first.evaluate(CANCEL_THE_FIT)
-    page.get_by_role("button", name="Try the example").click()
-    page.get_by_text("Cancelled").wait_for()
+    for _ in range(2):  # The button starts again what was cancelled.
+        page.get_by_role("status").first.evaluate(CANCEL_THE_FIT)
+        page.get_by_role("button", name="Try the example").click()
+        page.wait_for_function("window.cancelled && !(window.cancelled = false)")
+        page.get_by_text("Cancelled").wait_for()
     assert facts(dashboard.settle())["Paths"].startswith("365")
     assert not dashboard.card("Cross-validated error").count()
     page.get_by_role("button", name="Go on").click()

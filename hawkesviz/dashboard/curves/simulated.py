@@ -23,6 +23,7 @@ from hawkesviz.tables import write_table
 
 SIZES = (25, 50, 100, 200, 400, 800, 1600)
 HEIGHT = 250
+FITTING, REPEATING = "Fitting", "Repeating at each n"
 TIPS = {
     "curves": "Each input curve X and its output Y share a colour. Y(t) = ∫ K(s, t) X(s) ds + noise.",
     "truth": "How much the input at s adds to the output at t. All three kernels share this colour scale.",
@@ -95,7 +96,6 @@ def learning_curve(number: int, noise: float, seed: int, rule: Rule | None) -> n
 class SimulatedCurves:
     def __init__(self, settings: Any, runner: Runner) -> None:
         self.settings, self.runner = settings, runner
-        self.fits: Fits | None = None
         self.samples = Samples("sample curves", height=HEIGHT // 2 + 9)
         self.kernels = Kernels("truth", "paper", "shrinkage", name="kernels", height=HEIGHT)
         self.dimensions = dimensions = Dimensions(height=HEIGHT)
@@ -124,6 +124,10 @@ class SimulatedCurves:
         self.controls = self._controls()
         fields = "model", "n_curves", "noise", "m1", "m2", "kappa", "known_noise", "seed"
         settings.param.watch(self.refresh, fields)
+
+    @property
+    def fits(self) -> Fits | None:
+        return self.runner.result(FITTING)
 
     def _controls(self) -> dict[str, Any]:
         named = self.settings.param
@@ -157,12 +161,12 @@ class SimulatedCurves:
             return curve_model(data[0]), learning_curve(*data, rule), learning_curve(*data, None)
 
         self.runner.start(
-            Stage("Fitting", partial(fits, *data, settings.n_curves, rule), partial(self._draw, rule), cards),
-            Stage("Repeating at each n", curves, self._draw_rate, [rate], Urgency.SECOND, (data, rule)),
+            Stage(FITTING, partial(fits, *data, settings.n_curves, rule), partial(self._draw, rule), cards),
+            Stage(REPEATING, curves, self._draw_rate, [rate], Urgency.SECOND, (data, rule)),
         )
 
     def _draw(self, rule: Rule, fits: Fits) -> None:
-        self.fits, model, paper, cards = fits, fits.model, fits.paper, self.cards
+        model, paper, cards = fits.model, fits.paper, self.cards
         self.samples.show(model.grid, fits.samples[0], model.grid, fits.samples[1])
         kernels = {"truth": model.kernel, "paper": paper.kernel_, "shrinkage": fits.shrinkage.kernel_}
         self.kernels.show(model.grid, model.grid, np.abs(model.kernel).max(), **kernels)
@@ -183,6 +187,8 @@ class SimulatedCurves:
             cards[name].key = self.kernels.key()
         self.automatic.disabled = rule.m1 is None
         self.m1.param.update(automatic=paper.m1_, end=len(paper.eigenvalues_))
+        if rule.m1 and rule.m1 != paper.m1_:  # The sample has fewer components than were asked for.
+            self.settings.m1 = paper.m1_
 
     def _draw_rate(self, curves: tuple[CurveModel, np.ndarray, np.ndarray]) -> None:
         model, *errors = curves
@@ -195,15 +201,30 @@ class SimulatedCurves:
         variance = "model.noise_variance" if self.settings.known_noise else None
         return CODE.format(s=self.settings, m2=self._rule().m2, variance=variance, sizes=list(SIZES))
 
+    def results(self) -> dict[str, Any]:
+        if (fits := self.fits) is None:
+            return {}
+        X, Y = fits.model.simulate(self.settings.n_curves, self.settings.seed)
+        found = {"truth": fits.model, "X": X, "Y": Y, "paper": fits.paper, "shrinkage": fits.shrinkage}
+        if curves := self.runner.result(REPEATING):
+            found["error_against_n"] = _against_n(curves)
+        return found
+
     def downloads(self) -> dict[str, Callable[[], Any]]:
         if (fits := self.fits) is None:
             return {}
         sample = partial(fits.model.simulate, self.settings.n_curves, self.settings.seed)
-        rates = pd.DataFrame(self.rate.source.data).rename(columns={"x": "n"}).drop(columns="rate")
-        return {
+        files: dict[str, Callable[[], Any]] = {
             "inputs.csv": lambda: write_table(pd.DataFrame(sample()[0], columns=fits.model.grid)),
             "outputs.csv": lambda: write_table(pd.DataFrame(sample()[1], columns=fits.model.grid)),
             "kernel_paper.csv": lambda: write_table(kernel_table(fits.paper)),
             "kernel_shrinkage.csv": lambda: write_table(kernel_table(fits.shrinkage)),
-            "error_against_n.csv": partial(write_table, rates),
         }
+        if curves := self.runner.result(REPEATING):
+            files["error_against_n.csv"] = partial(write_table, _against_n(curves))
+        return files
+
+
+def _against_n(curves: tuple[CurveModel, np.ndarray, np.ndarray]) -> pd.DataFrame:
+    _, paper, shrinkage = curves
+    return pd.DataFrame({"n": SIZES, "paper's rule": paper, "shrinkage": shrinkage})

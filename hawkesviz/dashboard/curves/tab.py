@@ -1,6 +1,6 @@
 """The Curves tab: regression of curves on curves, simulated or uploaded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import panel as pn
@@ -10,12 +10,12 @@ import param
 from hawkesviz.dashboard.components import grid
 from hawkesviz.dashboard.curves.simulated import SimulatedCurves
 from hawkesviz.dashboard.curves.uploaded import UploadedCurves
-from hawkesviz.dashboard.tab import Tab
+from hawkesviz.dashboard.tab import Focus, Settings, Tab
 
 MODELS = {"1: smooth, little noise": 1, "2: smooth, much noise": 2, "3: rough": 3}
 
 
-class CurveSettings(param.Parameterized):
+class CurveSettings(Settings):
     data = param.Selector(objects={"Simulated": "simulated", "Your curves": "uploaded"}, label="Curves")
     model = param.Selector(default=3, objects=MODELS, label="Model")
     n_curves = param.Integer(400, bounds=(10, 5000), label="Curves n", doc="Pairs of curves to learn from.")
@@ -51,35 +51,40 @@ class CurveSettings(param.Parameterized):
 class CurvesTab(Tab):
     Settings = CurveSettings
 
-    def __init__(self, settings: Any = None) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Any = None, focus: Focus | None = None) -> None:
+        super().__init__(settings, focus)
         self.views: dict[str, Any] = {}
         options = {"size": "small", "sizing_mode": "stretch_width", "margin": (0, 0, 10, 0), "label": ""}
-        self.arrange({"data": pmui.RadioButtonGroup.from_param(self.settings.param.data, **options)}, [])
+        switch = pmui.RadioButtonGroup.from_param(self.settings.param.data, **options)
+        view = self._add_view()
+        if focus and focus.panels:  # in one row, to leave room for the lesson's words
+            view.layout[:] = [grid(*(view.cards[name] for name in focus.panels), min_width=240)]
+        self.arrange({"data": switch} | view.controls, [view.layout])
         self.settings.param.watch(self._open, "data")
-        self._open()
+        view.refresh()
 
     @property
     def view(self) -> Any:
         return self.views[self.settings.data]
 
+    def _add_view(self) -> Any:
+        kind = SimulatedCurves if self.settings.data == "simulated" else UploadedCurves
+        self.views[self.settings.data] = kind(self.settings, self.runner)
+        return self.view
+
     def _open(self, *_: Any) -> None:
         with pn.io.hold():
             if self.settings.data not in self.views:
-                kind = SimulatedCurves if self.settings.data == "simulated" else UploadedCurves
-                self.views[self.settings.data] = view = kind(self.settings, self.runner)
-                self.controls |= view.controls
+                view = self._add_view()
                 self.sidebar.extend(list(view.controls.values()))
-                self.results.append(view.layout)
+                self.main.append(view.layout)
             for view in self.views.values():
                 for part in (*view.controls.values(), view.layout):
                     part.visible = view is self.view
             self.view.refresh()
 
-    def focus(self, controls: Sequence[str], panels: Sequence[str] = ()) -> None:
-        super().focus(controls, panels)
-        if panels:  # in one row, to leave room for the lesson's words
-            self.view.layout[:] = [grid(*(self.view.cards[name] for name in panels), min_width=240)]
+    def results(self) -> dict[str, Any]:
+        return self.view.results()
 
     def code(self) -> str:
         return self.view.code()

@@ -13,7 +13,7 @@ import panel_material_ui as pmui
 from hawkesviz.dashboard.components import Card, control, folded, grid
 from hawkesviz.dashboard.runner import Runner, Stage
 from hawkesviz.dashboard.scheduling import Urgency
-from hawkesviz.dashboard.upload import File, Upload, on_leaving
+from hawkesviz.dashboard.upload import File, Upload, waiting_for
 from hawkesviz.functional.pairing import describe_grid, pair_curves
 from hawkesviz.functional.reading import kernel_table, prediction_table, read_curves
 from hawkesviz.functional.regression import FunctionalRegression
@@ -23,6 +23,7 @@ from hawkesviz.plots.curves import SAMPLES, Kernels, Lines, Predictions, Samples
 from hawkesviz.tables import write_table
 
 HEIGHT = 250
+FITTING, VALIDATING, PREDICTING = "Fitting the curves", "Cross-validating", "Predicting"
 GUIDE = """### Predict curves from curves
 
 Give two tables (CSV, TSV, xlsx or Parquet): the **inputs** X and the **outputs** Y. Each has a row for each
@@ -63,8 +64,6 @@ class Fit:
 class UploadedCurves:
     def __init__(self, settings: Any, runner: Runner) -> None:
         self.settings, self.runner = settings, runner
-        self.fit: Fit | None = None
-        self.tables: dict[str, Callable[[], pd.DataFrame]] = {}
         self.uploads = [
             Upload(label="Inputs X", hint="one row for each curve"),
             Upload(label="Outputs Y", hint="one row for each curve"),
@@ -101,13 +100,13 @@ class UploadedCurves:
         )
         self.figures = pn.Column(grid(*self.cards.values(), most=2), sizing_mode="stretch_width")
         self.layout = pn.Column(self.guide, self.figures, sizing_mode="stretch_width")
-        on_leaving(self._forget)
         settings.param.watch(self.refresh, "method")
         for widget in *self.uploads, *self.options.values():
-            widget.param.watch(self.refresh, "value")
+            widget.param.watch(self.refresh, ["value", "arriving"] if widget in self.uploads else "value")
 
-    def _forget(self) -> None:
-        self.fit, self.tables = None, {}
+    @property
+    def fit(self) -> Fit | None:
+        return self.runner.result(FITTING)
 
     def _reading(self) -> dict[str, str]:
         return {name: widget.value.strip() for name, widget in self.options.items() if widget.value.strip()}
@@ -117,9 +116,11 @@ class UploadedCurves:
             return
         inputs, outputs, new = (upload.value for upload in self.uploads)
         # The old results go at once, so that a file with a fault never leaves another's on the page.
-        self._forget()
         self.guide.visible, self.figures.visible = not (inputs and outputs), False
         read, method, fits = partial(_read, self._reading()), self.settings.method, []
+        if arriving := [upload.arriving for upload in self.uploads if upload.arriving]:
+            self.runner.drop(waiting_for(arriving[0]))
+            return
         if not (inputs and outputs):
             given = inputs or outputs
             self.runner.start(*([Stage("Reading", partial(read, given), lambda _: None)] if given else []))
@@ -137,14 +138,14 @@ class UploadedCurves:
             return prediction_table(fits[0].regression, read(new))
 
         stages = [
-            Stage("Fitting", fit, self._draw_fit),
-            Stage("Cross-validating", validate, self._draw_validation, urgency=Urgency.SECOND),
-            Stage("Predicting", predict, self._draw_new, urgency=Urgency.SECOND),
+            Stage(FITTING, fit, self._draw_fit),
+            Stage(VALIDATING, validate, self._draw_validation, urgency=Urgency.SECOND),
+            Stage(PREDICTING, predict, self._draw_new, urgency=Urgency.SECOND),
         ]
         self.runner.start(*stages[: 3 if new else 2])
 
     def _draw_fit(self, fit: Fit) -> None:
-        self.fit, regression = fit, fit.regression
+        regression = fit.regression
         s, t = regression.x_grid_, regression.y_grid_
         self.samples.show(s, fit.X.to_numpy(), t, fit.Y.to_numpy())
         self.kernel.show(s, t, kernel=regression.kernel_)
@@ -160,7 +161,6 @@ class UploadedCurves:
         self.cards["kernel"].param.update(note=note, key=self.kernel.key())
         self.cards["validation"].visible = self.cards["predictions"].visible = False
         self.figures.visible = True
-        self.tables["kernel.csv"] = partial(kernel_table, regression)
 
     def _draw_validation(self, scores: CurveValidation) -> None:
         assert self.fit
@@ -173,8 +173,6 @@ class UploadedCurves:
         self.predictions.show(t, scores.predictions[:3], Y.to_numpy()[:3])
         note = "The first 3 outputs, each predicted by a fit that did not see it."
         self.cards["predictions"].param.update(note=note, key=list(Predictions.key), visible=True)
-        held_out = pd.DataFrame(scores.predictions, Y.index, t)
-        self.tables["held_out_predictions.csv"] = partial(held_out.reset_index, drop=Y.index.name is None)
 
     def _draw_new(self, table: pd.DataFrame) -> None:
         assert self.fit
@@ -182,7 +180,6 @@ class UploadedCurves:
         self.predictions.show(t, table.iloc[:SAMPLES, -len(t) :].to_numpy(np.float64))
         note = f"For {min(len(table), SAMPLES)} of the {len(table):,} new inputs; predictions.csv has all."
         self.cards["predictions"].param.update(note=note, key=[])
-        self.tables["predictions.csv"] = lambda: table
 
     def code(self) -> str:
         if self.fit is None:
@@ -192,13 +189,24 @@ class UploadedCurves:
         predict = [f"print(regression.predict({read}))\n" for read in reads[2:]]
         return "".join([CODE.format(reads=reads, method=self.settings.method), *predict])
 
+    def results(self) -> dict[str, Any]:
+        if (fit := self.fit) is None:
+            return {}
+        later = {"validation": self.runner.result(VALIDATING), "predictions": self.runner.result(PREDICTING)}
+        found = {"X": fit.X, "Y": fit.Y, "regression": fit.regression}
+        return found | {name: result for name, result in later.items() if result is not None}
+
     def downloads(self) -> dict[str, Callable[[], Any]]:
-        return {name: partial(_csv, table) for name, table in self.tables.items()}
+        if (fit := self.fit) is None:
+            return {}
+        found, tables = self.results(), {"kernel.csv": kernel_table(fit.regression)}
+        if "validation" in found:
+            held_out = pd.DataFrame(found["validation"].predictions, fit.Y.index, fit.regression.y_grid_)
+            tables["held_out_predictions.csv"] = held_out.reset_index(drop=fit.Y.index.name is None)
+        if "predictions" in found:
+            tables["predictions.csv"] = found["predictions"]
+        return {name: partial(write_table, table) for name, table in tables.items()}
 
 
 def _read(options: dict[str, str], file: File) -> pd.DataFrame:
     return read_curves(file.data, name=file.name, **options)
-
-
-def _csv(table: Callable[[], pd.DataFrame]) -> str | None:
-    return write_table(table())

@@ -4,7 +4,7 @@ from typing import Any
 
 import panel as pn
 
-from hawkesviz.dashboard.components import Choice, choice, control, folded
+from hawkesviz.dashboard.components import choice, control, folded
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 from hawkesviz.dashboard.upload import Upload
 
@@ -19,34 +19,43 @@ LINEAR = ("gamma", "stimulus", "gain_sd", "strength", "seed", "n_kappas", "edge_
 
 
 class Controls(dict[str, Any]):
-    """Widgets by the name of their setting."""
+    """Widgets by the name of their setting. Each is made when it is asked for, as a lesson needs few."""
 
     def __init__(self, settings: SimulationSettings) -> None:
         self.settings = settings
-        for name in " ".join(SIDEBAR.values()).split():
-            if name == "upload":
-                self[name] = Upload(
-                    label="Matrices", hint="CSV or xlsx: one matrix a class, under each other"
-                )
-            elif name in ("scenario", "estimator", "fitting"):
-                self[name] = choice(settings.param[name])
-            elif name == "shown_class":
-                self[name] = choice(settings.param[name], options={"1": 1})
-            else:
-                self[name] = control(settings.param[name], log=name not in LINEAR)
+
+    def __missing__(self, name: str) -> Any:
+        if name not in " ".join(SIDEBAR.values()).split():
+            raise KeyError(name)
+        if name == "upload":
+            self[name] = Upload(label="Matrices", hint="CSV or xlsx: one matrix a class, under each other")
+        elif name in ("scenario", "estimator", "fitting"):
+            self[name] = choice(self.settings.param[name])
+        elif name == "shown_class":
+            self[name] = choice(self.settings.param[name], options={"1": 1})
+        else:
+            self[name] = control(self.settings.param[name], log=name not in LINEAR)
+        return self[name]
 
     def sidebar(self) -> list[pn.viewable.Viewable]:
         groups = {title: [self[name] for name in names.split()] for title, names in SIDEBAR.items()}
         return [*groups.pop(""), *(folded(title, *widgets) for title, widgets in groups.items())]
 
+    def adjust(self, name: str, **params: Any) -> None:
+        """Change a widget, if it has been made."""
+        if name in self:
+            self[name].param.update(**params)
+
     def follow(self) -> None:
         """Enable what applies to the present settings."""
         settings = self.settings
-        classes: Choice = self["shown_class"]
-        classes.options = [(str(number), number) for number in range(1, settings.classes + 1)]
-        self["fit_decay"].disabled = settings.fitting != "set"
-        self["n_classes"].disabled = self["baseline"].disabled = settings.scenario != "custom"
-        self["automatic"].disabled = settings.kappa is None
-        self["undo"].disabled = not settings.edits
+        self.adjust(
+            "shown_class", options=[(str(number), number) for number in range(1, settings.classes + 1)]
+        )
+        self.adjust("fit_decay", disabled=settings.fitting != "set")
+        self.adjust("n_classes", disabled=settings.scenario != "custom")
+        self.adjust("baseline", disabled=settings.scenario != "custom")
+        self.adjust("automatic", disabled=settings.kappa is None)
+        self.adjust("undo", disabled=not settings.edits)
         if settings.kappa_low < settings.kappa_high:
-            self["kappa"].param.update(start=settings.kappa_low, end=settings.kappa_high)
+            self.adjust("kappa", start=settings.kappa_low, end=settings.kappa_high)

@@ -18,6 +18,7 @@ from hawkesviz.model.scenarios import confounded_background
 from hawkesviz.model.simulation import check_size
 
 N_TEST = 3_000
+MAX_DRAWN_EVENTS = 50_000  # expected on the one path that is drawn; a browser is slow to repaint more
 TEST_SEED = MAX_SEED + 1  # No training seed, and the same for all: resampling then moves only the fits.
 
 BACKGROUND = ("stimulus", "gain_sd", "end_time")
@@ -122,9 +123,10 @@ class Experiment:
         matrices = self.strength * self.matrices()
         return hz.HawkesMixture([hz.HawkesModel(baseline, one, self.decay, background) for one in matrices])
 
-    @reads(*TRUTH, "shown_class")
-    def radius(self) -> float:
-        return self.truth().models[self.label].spectral_radius
+    @reads(*TRUTH)
+    def radii(self) -> list[float]:
+        """Each class's spectral radius."""
+        return [model.spectral_radius for model in self.truth().models]
 
     def _affordable_truth(self) -> hz.HawkesMixture:
         truth = self.truth()
@@ -187,6 +189,10 @@ class Experiment:
         classifier = hz.HawkesClassifier(self.fit_decay).fit(self.training())
         return classifier, self._error(classifier)
 
+    def rates(self) -> dict[str, ErrorRate]:
+        """The paper's four, and the recommended classifier's if it has been fitted."""
+        return self.errors()[0] | ({"Recommended": self.recommended()[1]} if self.has_recommended else {})
+
     def recovered(self) -> tuple[hz.HawkesModel, np.ndarray]:
         """The shown class's fitted model, and its matrix with only the edges that are reported."""
         if self.estimator == "lasso":
@@ -206,8 +212,9 @@ class Experiment:
 
     @reads(*PATH)
     def story(self) -> Story:
-        model = self._affordable_truth().models[self.label]
+        model = self.truth().models[self.label]
+        check_size([model], np.ones(1), 1, self.end_time, MAX_DRAWN_EVENTS)
         path, parents = model.genealogy(self.end_time, self.seed)
         times = np.linspace(0, self.end_time, min(1000, 12_000 // self.n_components + 60))
         expected = float(model.expected_counts(self.end_time).sum())
-        return Story(path, parents, times, model.intensity(path, times), self.radius(), expected)
+        return Story(path, parents, times, model.intensity(path, times), self.radii()[self.label], expected)

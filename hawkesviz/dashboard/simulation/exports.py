@@ -1,6 +1,6 @@
 """What a visitor takes away or brings along: Python code, tables, and their own matrices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 from typing import Any
 
@@ -63,16 +63,33 @@ def code(e: Experiment) -> str:
     return CODE.format(e=e, imports=imports, truth=truth, shown=shown, n_test=N_TEST, test_seed=TEST_SEED)
 
 
+def _recovered(e: Experiment) -> np.ndarray:
+    if e.estimator == "lasso":
+        return np.array([lasso.adjacency_ for lasso in e.lassos()])
+    return e.recommended()[0].adjacency_ * e.recommended()[0].support_
+
+
+def _errors(e: Experiment) -> pd.DataFrame:
+    return pd.DataFrame([{"method": name, **asdict(rate)} for name, rate in e.rates().items()])
+
+
+def results(e: Experiment, panels: Collection[str]) -> dict[str, Any]:
+    """What those panels are drawn from."""
+    found: dict[str, Any] = {"truth": e.truth()}
+    if "path" in panels:
+        found["path"] = e.story().path
+    if set(panels) != {"path"}:
+        found |= {"paths": e.training(), "lassos": e.lassos(), "recovered": _recovered(e)}
+    if "errors" in panels:
+        found |= {"test_paths": e.test(), "errors": _errors(e)}
+    if "refit" in panels:
+        found["refit"] = e.learning_curve()
+    if e.has_recommended:
+        found["recommended"] = e.recommended()[0]
+    return found
+
+
 def downloads(e: Experiment) -> dict[str, Callable[[], Any]]:
-    def recovered() -> pd.DataFrame:
-        if e.estimator == "lasso":
-            return _stacked([lasso.adjacency_ for lasso in e.lassos()])
-        return _stacked(e.recommended()[0].adjacency_ * e.recommended()[0].support_)
-
-    def errors() -> pd.DataFrame:
-        rates = e.errors()[0] | ({"Recommended": e.recommended()[1]} if e.has_recommended else {})
-        return pd.DataFrame([{"method": name, **asdict(rate)} for name, rate in rates.items()])
-
     def ebic() -> pd.DataFrame:
         return pd.concat(
             pd.DataFrame(
@@ -83,9 +100,9 @@ def downloads(e: Experiment) -> dict[str, Callable[[], Any]]:
 
     tables: dict[str, Callable[[], pd.DataFrame]] = {
         "true_matrices.csv": lambda: _stacked([model.adjacency for model in e.truth().models]),
-        "recovered_matrices.csv": recovered,
+        "recovered_matrices.csv": lambda: _stacked(_recovered(e)),
         "ebic.csv": ebic,
-        "error_rates.csv": errors,
+        "error_rates.csv": lambda: _errors(e),
         "refit_curve.csv": lambda: pd.DataFrame(asdict(e.learning_curve())),
         "training_events.csv": lambda: e.training().to_frame(),
         "training_trials.csv": lambda: e.training().to_trials(),

@@ -1,5 +1,6 @@
 """The simulation's cards: each one's figure, words and live numbers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -40,45 +41,69 @@ TITLES = {
     "refit": "ERMLR's refit",
     "path": "One path",
 }
+NETWORKS = ("true", "recovered", "edges")
+KEYS = {"refit": Descent.key, "path": Raster.key}
+SMALL = {
+    "size": "small",
+    "variant": "outlined",
+    "margin": 0,
+    "sx": {"paddingBlock": 0, "whiteSpace": "nowrap"},
+}
 FILL = {"sizing_mode": "stretch_both", "height": None}
 
 
 class Panels(dict[str, Card]):
-    """Cards by the names that lessons use."""
+    """Cards by the names that lessons use. Figures are costly, so only those of `names` are made."""
 
-    def __init__(self) -> None:
-        self.recovery, self.criterion = Recovery(**FILL), Criterion(**FILL)
-        self.bars, self.descent, self.raster = ErrorBars(**FILL), Descent(**FILL), Raster(**FILL)
-        small = {"size": "small", "variant": "outlined", "margin": 0}
-        play = pmui.Button(label="Play", icon="play_arrow", **small)
-        play.js_on_click(args={"range": self.raster.figure.x_range}, code=PLAY)
-        self.ask = pmui.Button(label="Add Recommended", visible=False, **small)
-        figures = self.recovery.figures | {
-            "ebic": self.criterion.figure,
-            "errors": self.bars.figure,
-            "refit": self.descent.figure,
-            "path": self.raster.figure,
-        }
-        actions = {"errors": self.ask, "path": play}
-        for name, figure in figures.items():
-            shape = "square" if name in self.recovery.figures else "wide" if name == "path" else "chart"
+    def __init__(self, names: Sequence[str]) -> None:
+        self.ask: Any = None
+        figures: dict[str, Any] = {}
+        actions = {}
+        if set(NETWORKS) & set(names):
+            self.recovery = Recovery(hidden=[name for name in NETWORKS if name not in names], **FILL)
+            figures |= self.recovery.figures
+        if "ebic" in names:
+            self.criterion = Criterion(**FILL)
+            figures["ebic"] = self.criterion.figure
+        if "errors" in names:
+            self.bars = ErrorBars(**FILL)
+            self.ask = actions["errors"] = pmui.Button(label="Add Recommended", visible=False, **SMALL)
+            figures["errors"] = self.bars.figure
+        if "refit" in names:
+            self.descent = Descent(**FILL)
+            figures["refit"] = self.descent.figure
+        if "path" in names:
+            self.raster = Raster(**FILL)
+            actions["path"] = pmui.Button(label="Play", **SMALL)
+            actions["path"].js_on_click(args={"range": self.raster.figure.x_range}, code=PLAY)
+            figures["path"] = self.raster.figure
+        for name in names:
+            shape = "square" if name in NETWORKS else "wide" if name == "path" else "chart"
             self[name] = Card(
-                pn.pane.Bokeh(figure, margin=0, sizing_mode="stretch_both"),
+                pn.pane.Bokeh(figures[name], margin=0, sizing_mode="stretch_both"),
                 TITLES[name],
                 tip=TIPS[name],
+                key=list(KEYS.get(name, ())),
                 action=actions.get(name),
                 css_classes=[shape],
                 stylesheets=[asset("simulation.css")],
             )
-        self["refit"].key, self["path"].key = list(Descent.key), list(Raster.key)
         self._rates: dict[str, ErrorRate] = {}
+
+    def _write(self, name: str, **words: Any) -> None:
+        if name in self:
+            self[name].param.update(**words)
 
     def show_networks(self, e: Experiment, model: Any = None, recovered: np.ndarray | None = None) -> None:
         """Without a fitted `model` and its `recovered` matrix, only the truth."""
-        true, radius = e.truth().models[e.label], e.radius()
+        if self.keys().isdisjoint(NETWORKS):
+            return
+        true, radius = e.truth().models[e.label], e.radii()[e.label]
         self.recovery.compare(true.names, true.adjacency, recovered)
-        state = "click to edit" if radius < 1 else "unstable"
-        self["true"].param.update(
+        warnings = ["unstable" if radius >= 1 else "", _unstable_others(e)]
+        state = " · ".join(filter(None, warnings)) or "click to edit"
+        self._write(
+            "true",
             title=f"True network, class {e.shown_class}",
             note=f"{_edges(true.adjacency)} · radius ρ = {radius:.2f} · {state}",
             key=self.recovery.key(),
@@ -90,10 +115,17 @@ class Panels(dict[str, Card]):
             hamming, l2 = (far(true.adjacency, recovered) for far in (hz.hamming_distance, hz.l2_distance))
             distances = f"Hamming {hamming:.3f} · ℓ2 distance {l2:.2f}"
         title = "Recovered: " + ("the paper's Lasso" if e.estimator == "lasso" else "recommended")
-        self["recovered"].param.update(title=title, note=found, key=self.recovery.key())
-        self["edges"].param.update(note=distances, key=self.recovery.tally)
+        self._write("recovered", title=title, note=found, key=self.recovery.key())
+        self._write("edges", note=distances, key=self.recovery.tally)
 
-    def show_criterion(self, e: Experiment, lassos: list[hz.HawkesLasso]) -> None:
+    def show_criterion(self, e: Experiment, lassos: list[hz.HawkesLasso] | None) -> None:
+        """Without `lassos`, an empty figure."""
+        if "ebic" not in self:
+            return
+        if lassos is None:
+            self.criterion.clear()
+            self["ebic"].param.update(title=TITLES["ebic"], note="Not fitted yet", key=[])
+            return
         shown = lassos[e.label]
         self.criterion.show(e.grid, [lasso.ebic_ for lasso in lassos], e.label, shown.index_)
         how = "set by hand" if e.kappa is not None else "the minimum"
@@ -103,24 +135,20 @@ class Panels(dict[str, Card]):
         note = f"κ = {shown.kappa_:.3g} = {e.grid[shown.index_]:.2g} κmax, {how}"
         self["ebic"].param.update(title=f"EBIC chooses κ, class {e.shown_class}", note=note, key=key)
 
-    def clear_criterion(self) -> None:
-        self.criterion.clear()
-        self["ebic"].param.update(title=TITLES["ebic"], note="Not fitted yet", key=[])
-
     def show_errors(self, rates: dict[str, ErrorRate], classes: int) -> None:
         self._rates = rates
         self.bars.show({name: (rate.error, rate.lower, rate.upper) for name, rate in rates.items()})
         self["errors"].note = f"{N_TEST:,} test paths · guessing errs {1 - 1 / classes:.0%}"
 
     def add_error(self, name: str, rate: ErrorRate, classes: int) -> None:
-        if self._rates.get(name) != rate:
+        if "errors" in self and self._rates.get(name) != rate:
             self.show_errors(self._rates | {name: rate}, classes)
 
     def show_descent(self, curve: LearningCurve, taken: int) -> None:
         self.descent.show(curve.steps, curve.training_risk, curve.test_error, taken)
         self["refit"].note = f"Held-out paths chose {theme.count(taken, 'step')}"
 
-    def show_story(self, number: int, story: Story) -> None:
+    def show_story(self, e: Experiment, story: Story) -> None:
         self.raster.show(story.path, story.parents, story.times, story.intensities)
         numbers = [
             f"{theme.count(story.path.n_events, 'event')}, {(story.parents >= 0).sum():,} triggered",
@@ -128,7 +156,17 @@ class Panels(dict[str, Card]):
             f"radius ρ = {story.radius:.2f}",
             f"highest intensity λ = {story.intensities.max():.1f}",
         ]
-        self["path"].param.update(title=f"One path of class {number}", note=" · ".join(numbers))
+        if "true" not in self and (others := _unstable_others(e)):
+            numbers.append(others)
+        self["path"].param.update(title=f"One path of class {e.shown_class}", note=" · ".join(numbers))
+
+
+def _unstable_others(e: Experiment) -> str:
+    """Classes that are not on view feed the fits and the errors too."""
+    others = [str(label + 1) for label, radius in enumerate(e.radii()) if radius >= 1 and label != e.label]
+    if len(others) > 1:
+        return f"classes {', '.join(others)} are unstable"
+    return f"class {others[0]} is unstable" if others else ""
 
 
 def _edges(matrix: np.ndarray) -> str:

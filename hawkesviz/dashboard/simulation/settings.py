@@ -4,6 +4,8 @@ from typing import Any
 
 import param
 
+from hawkesviz.dashboard.tab import Settings
+
 MAX_CLASSES = 8
 MAX_COMPONENTS = 200
 MAX_EVENTS = 10_000_000  # expected, training and test paths together
@@ -32,7 +34,7 @@ def _real(default: Any, low: float, high: float, step: float, label: str, tip: s
     return param.Number(default, bounds=(low, high), step=step, label=label, doc=tip)
 
 
-class SimulationSettings(param.Parameterized):
+class SimulationSettings(Settings):
     scenario = param.Selector(
         objects={"1": 1, "2": 2, "Own": "custom"},
         label="Scenario",

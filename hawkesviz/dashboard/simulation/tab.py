@@ -1,9 +1,9 @@
 """The paper's whole pipeline, live."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import panel as pn
 from bokeh.events import Tap
@@ -12,20 +12,27 @@ from hawkesviz import work
 from hawkesviz.dashboard import links
 from hawkesviz.dashboard.components import grid
 from hawkesviz.dashboard.edge_check import EdgeCheck
-from hawkesviz.dashboard.runner import Stage
+from hawkesviz.dashboard.runner import Runner, Stage, sentence
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.simulation import exports
 from hawkesviz.dashboard.simulation.controls import Controls
 from hawkesviz.dashboard.simulation.experiment import CHOICE, CURVE, PATH, Experiment
-from hawkesviz.dashboard.simulation.panels import Panels
+from hawkesviz.dashboard.simulation.panels import NETWORKS, TITLES, Panels
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
-from hawkesviz.dashboard.tab import Tab
+from hawkesviz.dashboard.tab import Focus, Tab
 
 CROWD = 3 * work.CORES  # With more visitors than this, the recommended classifier waits to be asked for.
-NETWORKS = ("true", "recovered", "edges")
+VIEW = (*CHOICE, "shown_class", "estimator", "fitting")  # the settings behind the networks
 STARTING = "Starting (the very first start compiles for some seconds)"
 
 Drawing = Callable[[], None]
+
+
+class Estimate(NamedTuple):
+    view: Hashable
+    paths: Any  # those of all classes
+    model: Any
+    matrix: Any  # with only the edges that are reported
 
 
 def visitors() -> int:
@@ -34,40 +41,53 @@ def visitors() -> int:
     return sum(session.connection_count > 0 for session in sessions)
 
 
+def _estimate(e: Experiment) -> Estimate:
+    return Estimate(e.key(*VIEW), e.training(), *e.recovered())
+
+
 class SimulationTab(Tab):
     Settings = SimulationSettings
     _started = False  # whether any visitor has had a result from this process
 
-    def __init__(self, settings: Any = None) -> None:
-        super().__init__(settings)
-        self.panels, self.widgets = Panels(), Controls(self.settings)
-        self.shown = list(self.panels)
+    def __init__(self, settings: Any = None, focus: Focus | None = None) -> None:
+        super().__init__(settings, focus)
+        self.panels = Panels(focus.panels if focus and focus.panels else list(TITLES))
+        self.widgets = Controls(self.settings)
         self.experiment = Experiment(self.settings)
         self.check: EdgeCheck | None = None
         self._checked: tuple[int, int] | None = None
-        self._estimate: Any = None  # the label, the training paths and the model that are drawn
+        self._estimate: Estimate | None = None  # the one that is drawn
+        self._edits_aside: dict[Any, list[Any]] = {}  # of each scenario but the present one
         self._asked = False
-        self._grid = grid(*list(self.panels.values())[:-1], min_width=290, most=3)
-        self.arrange(self.widgets, [self._grid, self.panels["path"]], self.widgets.sidebar())
 
-        recovery = self.panels.recovery
-        recovery.on_tap(recovery.figures["true"], self._edit)
-        recovery.on_tap(recovery.figures["recovered"], self._check_edge)
-        recovery.on_tap(recovery.figures["edges"], self._check_edge)
-        self.panels.criterion.figure.on_event(Tap, self._pick_kappa)
-        self.panels.ask.on_click(self._ask)
-        self.widgets["upload"].param.watch(self._read_upload, "value")
-        self.settings.param.watch(self._changed, links.fields(self.settings))
+        cards = [card for name, card in self.panels.items() if name != "path"]
+        if len(cards) <= 3:
+            for card in cards:
+                card.css_classes = [*card.css_classes, "alone"]
+        self._grid = grid(*cards, min_width=290, most=3)
+        rows = [self._grid, self.panels["path"]] if "path" in self.panels else [self._grid]
+        self.arrange(self.widgets, rows, () if focus else self.widgets.sidebar())
+        self._listen()
         self._changed()
 
-    def focus(self, controls: Sequence[str], panels: Sequence[str] = ()) -> None:
-        super().focus(controls)
-        self.shown = list(panels or self.panels)
-        self._grid[:] = [self.panels[name] for name in self.shown if name != "path"]
-        for card in self._grid if len(self._grid) <= 3 else ():
-            card.css_classes = [*card.css_classes, "alone"]
-        self.results[:] = [self.runner.status, self._grid, *[self.panels["path"]] * ("path" in self.shown)]
-        self.refresh()
+    def _listen(self) -> None:
+        for name in self.panels.keys() & NETWORKS:
+            recovery = self.panels.recovery
+            recovery.on_tap(recovery.figures[name], self._edit if name == "true" else self._check_edge)
+        if "ebic" in self.panels:
+            self.panels.criterion.figure.on_event(Tap, self._pick_kappa)
+        if self.panels.ask:
+            self.panels.ask.on_click(self._ask)
+        if "upload" in self.widgets:
+            self._reader = Runner()  # its own, so that a file that is refused leaves the results alone
+            self.widgets["upload"].param.watch(self._read_upload, "value")
+        self.settings.param.watch(self._changed, links.fields(self.settings))
+
+    def has_unlinked_work(self, is_open: bool) -> bool:
+        return any(self._edits_aside.values()) or bool(self.settings.edits and not (is_open or self.focus))
+
+    def results(self) -> dict[str, Any]:
+        return exports.results(self.experiment, self.panels) | (self.check.results() if self.check else {})
 
     def code(self) -> str:
         return exports.code(self.experiment)
@@ -76,8 +96,10 @@ class SimulationTab(Tab):
         return exports.downloads(self.experiment) | (self.check.downloads() if self.check else {})
 
     def refresh(self) -> None:
-        self.experiment = Experiment(self.settings, self.experiment.latest)
+        before, self.experiment = self.experiment, Experiment(self.settings, self.experiment.latest)
         with pn.io.hold():
+            if self.experiment.key(*VIEW) != before.key(*VIEW):
+                self._close_check()
             self.widgets.follow()
             self.runner.start(*self._stages(self.experiment))
 
@@ -86,61 +108,57 @@ class SimulationTab(Tab):
         pooled = e.estimator == "recommended"
         waiting = pooled and not e.has_recommended
         affordable = pooled or self._asked or e.has_recommended or visitors() <= CROWD
-        self.panels.ask.visible = not affordable
+        if self.panels.ask:
+            self.panels.ask.visible = not affordable
         stages = []
 
         def add(label: str, compute: Any, names: Sequence[str], urgency: Urgency, key: Any) -> None:
-            if cards := [self.panels[name] for name in names if name in self.shown]:
+            if cards := [self.panels[name] for name in names if name in self.panels]:
                 stages.append(Stage(label, partial(compute, e), operator.call, cards, urgency, key))
 
         label = "Fitting the Lasso" if SimulationTab._started else STARTING
-        view = None if waiting else e.key(*CHOICE, "shown_class", "estimator", "fitting")
+        view = None if waiting else e.key(*VIEW)
         add(label, partial(self._networks, waiting=waiting), [*NETWORKS, "ebic"], Urgency.FIRST, view)
         add("Classifying the test paths", self._errors, ["errors"], Urgency.SECOND, e.key(*CHOICE))
         add("Drawing a path", self._story, ["path"], Urgency.SECOND, e.key(*PATH))
-        if waiting or (affordable and "errors" in self.shown):
+        if waiting or (affordable and "errors" in self.panels):
             compute = partial(self._recommended, e, waiting)
             stages.append(Stage("Fitting the recommended model", compute, operator.call, (), Urgency.EXTRA))
         add("Following the refit", self._refit, ["refit"], Urgency.EXTRA, e.key(*CURVE))
         return stages
 
-    def _networks(self, e: Experiment, waiting: bool) -> Drawing | Iterator[Drawing]:
-        e.radius()
+    def _networks(self, e: Experiment, waiting: bool) -> Iterator[Drawing]:
+        e.radii()
         try:
             lassos = e.lassos()
-        except ValueError as error:
-            return self._refusal(e, error)
-        estimate = None if waiting else (e.training(), *e.recovered())
+        except ValueError:  # Show the truth even so: it may be an edit that made it explode.
+            yield partial(self._draw_fit, e, None, None)
+            raise
+        yield partial(self._draw_fit, e, lassos, None if waiting else _estimate(e))
 
-        def draw() -> None:
+    def _draw_fit(self, e: Experiment, lassos: list[Any] | None, estimate: Estimate | None) -> None:
+        self._draw_networks(e, estimate)
+        self.panels.show_criterion(e, lassos)
+        if lassos:
             SimulationTab._started = True
-            self._draw_networks(e, estimate)
-            self.panels.show_criterion(e, lassos)
-            self.widgets["kappa"].automatic = float(f"{e.grid[lassos[e.label].index_]:.2g}")
+            self.widgets.adjust("kappa", automatic=float(f"{e.grid[lassos[e.label].index_]:.2g}"))
 
-        return draw
-
-    def _refusal(self, e: Experiment, error: ValueError) -> Iterator[Drawing]:
-        """Show the truth even so: it may be an edit that made it explode."""
-        yield partial(self._draw_networks, e, None)
-        yield self.panels.clear_criterion
-        raise error
-
-    def _draw_networks(self, e: Experiment, estimate: Any) -> None:
-        self._close_check()
-        self._estimate = estimate and (e.label, *estimate[:2])
-        self.panels.show_networks(e, *(estimate[1:] if estimate else ()))
+    def _draw_networks(self, e: Experiment, estimate: Estimate | None) -> None:
+        self._estimate = estimate
+        if estimate:
+            self.panels.show_networks(e, estimate.model, estimate.matrix)
+        else:
+            self.panels.show_networks(e)
 
     def _errors(self, e: Experiment) -> Drawing:
-        rates = e.errors()[0] | ({"Recommended": e.recommended()[1]} if e.has_recommended else {})
-        return partial(self.panels.show_errors, rates, e.n_classes)
+        return partial(self.panels.show_errors, e.rates(), e.n_classes)
 
     def _story(self, e: Experiment) -> Drawing:
-        return partial(self.panels.show_story, e.shown_class, e.story())
+        return partial(self.panels.show_story, e, e.story())
 
     def _recommended(self, e: Experiment, waiting: bool) -> Drawing:
         rate = e.recommended()[1]
-        estimate = (e.training(), *e.recovered()) if waiting else None
+        estimate = _estimate(e) if waiting else None
 
         def draw() -> None:
             self.panels.add_error("Recommended", rate, e.n_classes)
@@ -153,24 +171,33 @@ class SimulationTab(Tab):
         return partial(self.panels.show_descent, e.learning_curve(), e.errors()[1])
 
     def _changed(self, *events: Any) -> None:
-        names, settings = {event.name for event in events}, self.settings
+        """Bring the settings into agreement, which calls us again, and then compute."""
+        changes, settings = {event.name: event for event in events}, self.settings
         self._asked = False
-        if "scenario" in names and "edits" not in names and settings.edits:
-            self.widgets["upload"].value = None
-            settings.edits = []  # They were edits of the other scenario. This calls us again.
-        elif settings.shown_class > settings.classes:
+        if "scenario" in changes:  # Each scenario keeps its own edits.
+            left = changes["edits"].old if "edits" in changes else settings.edits
+            self._edits_aside[changes["scenario"].old] = left
+            edits = self._edits_aside.pop(settings.scenario, [])
+            if "edits" not in changes and edits != settings.edits:
+                settings.edits = edits
+                return
+        if settings.shown_class > settings.classes:
             settings.shown_class = settings.classes
+        elif settings.kappa is not None and settings.kappa != self._within_grid(settings.kappa):
+            settings.kappa = self._within_grid(settings.kappa)
         else:
             self.refresh()
+
+    def _within_grid(self, kappa: float) -> float:
+        low, high = sorted((self.settings.kappa_low, self.settings.kappa_high))
+        return min(max(kappa, low), high)
 
     def _ask(self, _: Any) -> None:
         self._asked = True
         self.refresh()
 
     def _pick_kappa(self, event: Tap) -> None:
-        self.settings.kappa = float(
-            f"{min(max(event.x, self.settings.kappa_low), self.settings.kappa_high):.2g}"
-        )
+        self.settings.kappa = float(f"{self._within_grid(event.x):.2g}")
 
     def _edit(self, target: int, source: int) -> None:
         e = self.experiment
@@ -183,29 +210,41 @@ class SimulationTab(Tab):
         ]
 
     def _read_upload(self, event: Any) -> None:
-        if event.new:
-            read = partial(exports.read_matrices, event.new.data, event.new.name)
-            self.runner.start(Stage("Reading the matrices", read, self._adopt))
+        def read() -> dict[str, Any] | str:
+            try:
+                return exports.read_matrices(event.new.data, event.new.name)
+            except Exception as error:
+                return sentence(error)
 
-    def _adopt(self, values: dict[str, Any]) -> None:
+        if event.new:
+            self._reader.start(Stage("Reading the matrices", read, self._adopt))
+        else:
+            self._reader.drop()
+
+    def _adopt(self, values: dict[str, Any] | str) -> None:
+        """The box is left empty either way: the network is in the settings, and may be edited there."""
+        if isinstance(values, str):
+            self.widgets["upload"].empty(values)
+            return
+        self.widgets["upload"].empty()
         if self.settings.scenario != "custom":  # The file holds no baseline, and may be this scenario's.
             values["baseline"] = float(self.experiment.truth().models[0].baseline[0])
         self.settings.param.update(values)
-        self.refresh()  # Reading took the runner's turn, even if no setting has changed.
 
     def _check_edge(self, target: int, source: int) -> None:
-        if not self._estimate:
+        e, estimate = self.experiment, self._estimate
+        if not estimate or estimate.view != e.key(*VIEW):  # The picture is of earlier settings.
             return
         if self.check is None:
             self.check = EdgeCheck(height=190)
             self.check.layout.styles = {"grid-column": "1 / -1"}
-            self._grid.insert(sum(name in NETWORKS for name in self.shown), self.check.layout)
+            self._grid.insert(sum(name in NETWORKS for name in self.panels), self.check.layout)
         if self._checked == (target, source):
             self._close_check()
             return
-        label, paths, model = self._estimate
+        paths = estimate.paths
         self._checked, self.check.layout.visible = (target, source), True
-        self.check.show(paths[paths.labels == label], model, source, target)
+        self.check.show(paths[paths.labels == e.label], estimate.model, source, target)
 
     def _close_check(self) -> None:
         if self.check and self._checked:

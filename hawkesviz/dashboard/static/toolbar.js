@@ -18,8 +18,11 @@ function save(name, blob) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60000)
 }
 
-// Like `closest`, but on through shadow roots.
-const cardOf = (element) => element && (element.closest("section") ?? cardOf(element.getRootNode().host))
+// Like `querySelectorAll`, but on through shadow roots.
+function findAll(root, selector) {
+  const inside = [...root.querySelectorAll("*"), root].filter((element) => element.shadowRoot)
+  return [...root.querySelectorAll(selector), ...inside.flatMap((element) => findAll(element.shadowRoot, selector))]
+}
 
 // Arrow keys move among the buttons of `group`.
 function moveFocus(group, event, back, forth) {
@@ -29,11 +32,12 @@ function moveFocus(group, event, back, forth) {
   buttons.at((buttons.indexOf(event.target) + step) % buttons.length)?.focus()
 }
 
-// One picture of the visible figures, placed as on the page, under their cards' words.
-function saveFigures(view) {
-  const plots = [...Bokeh.index.all_views()].filter((other) =>
-    other.root === view.root && other.canvas_view && other.model.renderers && other.el.offsetWidth > 0)
-  const cards = plots.map((plot) => cardOf(plot.el) ?? plot.el)
+// One picture of the visible figures that are up to date, placed as on the page, under their cards' words.
+function saveFigures(root, tell) {
+  const layers = (card) => findAll(card, "canvas").filter((canvas) => canvas.offsetWidth > 0)
+  const cards = findAll(root, "section").filter((card) =>
+    layers(card).length && !getComputedStyle(card).getPropertyValue("--stale"))
+  if (!cards.length) return tell("There is no figure for the present settings yet.")
   const boxes = cards.map((card) => card.getBoundingClientRect())
   const edge = (pick, side) => pick(...boxes.map((box) => box[side]))
   const [left, top, scale] = [edge(Math.min, "left"), edge(Math.min, "top"), devicePixelRatio]
@@ -41,15 +45,15 @@ function saveFigures(view) {
   canvas.width = scale * (edge(Math.max, "right") - left)
   canvas.height = scale * (edge(Math.max, "bottom") - top)
   const context = canvas.getContext("2d")
-  context.fillStyle = getComputedStyle(view.el).getPropertyValue("--mui-palette-background-paper") || "white"
+  context.fillStyle = getComputedStyle(cards[0]).getPropertyValue("--mui-palette-background-paper") || "white"
   context.fillRect(0, 0, canvas.width, canvas.height)
   context.setTransform(scale, 0, 0, scale, -scale * left, -scale * top)
   context.textBaseline = "middle"
-  for (const plot of plots) {
-    const {x, y, width, height} = plot.el.getBoundingClientRect()
-    context.drawImage(plot.export().canvas, x, y, width, height)
+  for (const layer of cards.flatMap(layers)) {
+    const {x, y, width, height} = layer.getBoundingClientRect()
+    context.drawImage(layer, x, y, width, height)
   }
-  for (const element of [...new Set(cards)].flatMap((card) => [...card.querySelectorAll("h2, .note, .key *")])) {
+  for (const element of cards.flatMap((card) => [...card.querySelectorAll("h2, .note, .key *")])) {
     const {fontWeight, fontSize, fontFamily, color, backgroundImage} = getComputedStyle(element)
     const scale = backgroundImage.match(/rgba?\(.*?\)/g) ?? []
     scale.forEach((colour, index) => {
@@ -100,7 +104,10 @@ export function render({model, el, view}) {
       ` It leaves out your ${model.omitted.join(", ")}, which are too long for a link: use Download for those.`)
   }
   part(".code").onclick = () => model.send_msg({want: "code"})
-  part(".files").ontoggle = (event) => event.target.open && model.send_msg({want: "files"})
+  part(".files").ontoggle = ({target}) => {
+    if (target.open) model.send_msg({want: "files"})
+    else part(".files .menu").replaceChildren() // Next time they may be another tab's.
+  }
   for (const menu of el.querySelectorAll("details")) {
     const close = menu.querySelector(".menu").onclick = () => {
       menu.open = false
@@ -118,7 +125,7 @@ export function render({model, el, view}) {
     else if (code) copy("code", code)
     else if (name) save(name, new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]))
     else part(".files .menu").replaceChildren(
-      button("Figures (PNG)", () => saveFigures(view)),
+      button("Figures (PNG)", () => saveFigures(view.root.el, tell)),
       ...files.map((file) => button(file, () => model.send_msg({want: "file", name: file}))))
   })
 
@@ -132,6 +139,7 @@ export function render({model, el, view}) {
     history[moved ? "pushState" : "replaceState"]({tab: model.tab}, "", address())
   }
   if (model.served) addEventListener("popstate", ({state}) => { if (state?.tab) model.tab = state.tab })
+  if (model.served) addEventListener("beforeunload", (event) => { if (model.unsaved) event.preventDefault() })
 
   let pending
   const update = () => {

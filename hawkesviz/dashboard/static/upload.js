@@ -8,8 +8,9 @@ const encoded = (blob) => new Promise((resolve, reject) => {
 
 export function render({model, el}) {
   el.innerHTML = `<div class="box"><b></b><span></span><input type="file" title="">
-    <button title="Remove the file">×</button><progress></progress></div><p role="alert"></p>`
-  const [box, label, text, input, remove, bar, problem] = el.querySelectorAll("*")
+    <button title="Remove the file">×</button><progress></progress></div>
+    <p role="alert"></p><button class="offer"></button>`
+  const [box, label, text, input, remove, bar, problem, offer] = el.querySelectorAll("*")
   let [file, ticket] = [null, 0] // the file on its way, and the number that the server's answers must carry
 
   const update = (message = "") => {
@@ -17,19 +18,24 @@ export function render({model, el}) {
     remove.ariaLabel = `Remove ${model.filename}`
     text.textContent = file?.name ?? (model.filename || model.hint)
     box.dataset.state = file ? "sending" : model.filename ? "full" : "empty"
-    problem.textContent = message
+    problem.textContent = message || (file ? "" : model.remark)
+    offer.textContent = file ? "" : model.offer
   }
   const stop = (message) => {
     file = null
     update(message)
   }
-  const refuse = () => stop(`${file.name} is over the limit of ${model.limit / 1e6} MB for an upload.`)
-  const send = async (start) => {
+  const discard = (message) => {
+    ticket += 1
+    stop(message)
+    model.send_msg("remove")
+  }
+  const send = async (start, length = PIECE) => {
     const piece = {ticket, start, name: file.name, size: file.size}
     bar.value = start / (file.size || 1)
-    const base64 = await encoded(file.slice(start, start + PIECE)).catch(() => null)
+    const base64 = await encoded(file.slice(start, start + length)).catch(() => null)
     if (piece.ticket !== ticket) return
-    if (base64 === null) stop(`The browser cannot read ${piece.name}.`)
+    if (base64 === null) discard(`The browser cannot read ${piece.name}.`)
     else model.send_msg({...piece, base64})
   }
 
@@ -38,21 +44,20 @@ export function render({model, el}) {
     file = input.files[0]
     ticket += 1
     input.value = "" // so that the same file, corrected, can be chosen again
-    if (file.size > model.limit) return refuse()
     update()
-    send(0)
+    send(0, 0)
   }
-  remove.onclick = () => {
-    ticket += 1
-    stop()
-    model.send_msg({start: 0})
-  }
+  remove.onclick = () => discard()
+  offer.onclick = () => model.send_msg("restore")
   model.on("msg:custom", (answer) => {
     if (answer.ticket !== ticket) return
-    if (answer.refused) refuse()
-    else if (answer.received < file.size) send(answer.received)
+    if (answer.more) send(answer.start)
     else stop()
   })
-  model.on(["label", "hint", "filename"], () => update())
+  model.on(["label", "hint", "filename", "remark", "offer"], () => update())
+  // The server forgets uploads with their page, so the browser asks before it leaves.
+  const guard = (event) => { if (file || model.filename) event.preventDefault() }
+  addEventListener("beforeunload", guard)
+  model.on("remove", () => removeEventListener("beforeunload", guard))
   update()
 }

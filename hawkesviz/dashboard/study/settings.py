@@ -8,6 +8,7 @@ import param
 
 from hawkesviz.dashboard.components import Choice, control, folded
 from hawkesviz.dashboard.simulation.settings import MAX_COMPONENTS, MAX_SEED
+from hawkesviz.dashboard.tab import Settings
 from hawkesviz.study import published
 from hawkesviz.study.plan import METHODS, Study
 
@@ -39,7 +40,7 @@ _BUTTONS = {
 }
 
 
-class StudySettings(param.Parameterized):
+class StudySettings(Settings):
     scenarios = param.ListSelector(
         [1], objects=[1, 2], label="Scenarios", doc="1 has blocks on the diagonal, 2 has random edges."
     )

@@ -8,22 +8,23 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import panel_material_ui as pmui
 
 from hawkesviz import work
 from hawkesviz.dashboard.cache import cached
 from hawkesviz.dashboard.runner import Stage
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.simulation.settings import MAX_EVENTS
+from hawkesviz.dashboard.study.finished import Finished
 from hawkesviz.dashboard.study.panels import Panels, Picture, pictures
 from hawkesviz.dashboard.study.settings import PLAN, VIEW, StudySettings, controls
-from hawkesviz.dashboard.tab import Tab
+from hawkesviz.dashboard.tab import Focus, Tab
 from hawkesviz.study import results, study_tables, summarize_study
 from hawkesviz.study.execution import failure_report, on_threads
-from hawkesviz.study.plan import Run, Study
-from hawkesviz.study.runs import Outcome, perform
+from hawkesviz.study.plan import Study
+from hawkesviz.study.runs import perform
 from hawkesviz.tables import write_table
 
+RUNNING = "Running the study"
 REDRAW_SECONDS = 2.0
 JOBS = max(work.CORES - 1, 1)  # One core is left for serving pages.
 
@@ -32,35 +33,35 @@ JOBS = max(work.CORES - 1, 1)  # One core is left for serving pages.
 class Snapshot:
     """A study as far as it has got."""
 
-    study: Study
-    done: dict[Run, Outcome]
     table: pd.DataFrame
     pictures: dict[str, Picture]
+    n_runs: int
+    n_missing: int
 
 
 def fill(
-    study: Study, known: dict[Run, Outcome], shown: tuple[int, int], paper: bool, go_on: bool
+    study: Study, finished: Finished, shown: tuple[int, int], paper: bool, go_on: bool
 ) -> Generator[Snapshot]:
-    """What is `known` of the study and then, if it is to `go_on`, ever more of it."""
+    """What is `finished` of the study and then, if it is to `go_on`, ever more of it."""
     study.check_size(MAX_EVENTS)
-    done = {run: known[run] for run in study.runs() if run in known}
-    todo = [run for run in study.runs() if run not in done and go_on]
+    todo = finished.missing(study) if go_on else []
     todo.sort(key=lambda run: (run.repeat, (run.scenario, run.n_components) != shown))
 
     def tabulate() -> pd.DataFrame:
-        rows = [row for outcome in done.values() for row in outcome.rows]
+        rows = [row for outcome in finished.outcomes(study) for row in outcome.rows]
         return results.to_table(rows, results.signature(study))
 
     def snapshot() -> Snapshot:
         table = tabulate()
-        return Snapshot(study, dict(done), table, pictures(study, table, list(done.values()), shown, paper))
+        made = pictures(study, table, finished.outcomes(study), shown, paper)
+        return Snapshot(table, made, len(study.runs()), len(finished.missing(study)))
 
-    if done or not todo:
+    if finished.outcomes(study) or not todo:
         yield snapshot()
     due = time.monotonic() + REDRAW_SECONDS / 2
     with closing(on_threads(todo, JOBS, cached(perform))) as outcomes:
         for count, outcome in enumerate(outcomes, start=1):
-            done[outcome.run] = outcome
+            finished.add(outcome)
             if count == len(todo) or time.monotonic() > due:
                 started = time.monotonic()
                 yield snapshot()
@@ -72,16 +73,18 @@ def fill(
 class StudyTab(Tab):
     Settings = StudySettings
 
-    def __init__(self, settings: Any = None) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Any = None, focus: Focus | None = None) -> None:
+        super().__init__(settings, focus)
         self.panels = Panels()
-        self.latest: Snapshot | None = None
-        self.go_on = pmui.Button(label="Go on with the study", size="small", margin=0, visible=False)
-        self.go_on.on_click(lambda _: self._start())
-        self.arrange(controls(self.settings), [self.go_on, *self.panels.rows])
+        self.finished = Finished()
+        self.arrange(controls(self.settings), self.panels.rows)
         self.settings.param.watch(self._changed, [*PLAN, *VIEW])
-        self.runner.status.param.watch(self._offer_to_go_on, ["busy", "failed"])
+        self.runner.status.resume_label, self.runner.status.on_resume = "Go on with the study", self._start
         self._start()
+
+    @property
+    def latest(self) -> Snapshot | None:
+        return self.runner.result(RUNNING)
 
     def _changed(self, *events: Any) -> None:
         """Looking elsewhere does not restart a study that was cancelled."""
@@ -93,21 +96,23 @@ class StudyTab(Tab):
         try:
             study = self.settings.study()
         except ValueError as error:
-            self.runner.fail(str(error), cards)
+            self.runner.drop(str(error), failed=True)
             return
-        known = self.latest.done if self.latest else {}
-        compute = partial(fill, study, known, self.settings.shown(), self.settings.paper, go_on)
-        self.runner.start(Stage("Running the study", compute, self._draw, cards, Urgency.HEAVY))
+        compute = partial(fill, study, self.finished, self.settings.shown(), self.settings.paper, go_on)
+        self.runner.start(Stage(RUNNING, compute, self._draw, cards, Urgency.HEAVY))
 
     def _draw(self, snapshot: Snapshot) -> None:
-        self.latest = snapshot
         self.panels.show(snapshot.pictures)
-        self.panels.cards["error"].note += f" · {len(snapshot.done)} of {len(snapshot.study.runs())} runs"
+        self.panels.cards[
+            "error"
+        ].note += f" · {snapshot.n_runs - snapshot.n_missing} of {snapshot.n_runs} runs"
+        if snapshot.n_missing and not self._going_on:
+            self.runner.cancel()
 
-    def _offer_to_go_on(self, *_: Any) -> None:
-        idle = not (self.runner.busy or self.runner.status.failed)
-        done = self.latest.done if self.latest else {}
-        self.go_on.visible = idle and any(run not in done for run in self.settings.study().runs())
+    def results(self) -> dict[str, Any]:
+        if self.latest is None:
+            return {}
+        return {"table": self.latest.table, "means": summarize_study(self.latest.table)}
 
     def code(self) -> str:
         study = self.settings.study()

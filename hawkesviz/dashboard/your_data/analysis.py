@@ -70,17 +70,20 @@ class Analysis:
 
     source: Source
     method: str
-    key: object = field(default_factory=object)  # tells analyses apart without keeping their data
     tables: list[pd.DataFrame] | None = None  # until they have been read
     paths: Any = None
     fitted: Any = None
     goodness: Any = None
     validation: Validation | None = None
 
-    def open(self) -> list[pd.DataFrame]:
-        """Gives the tables' headings: the visitor needs them most when the rest fails."""
-        self.tables = self.source.tables()
-        return [pd.DataFrame(columns=table.columns) for table in self.tables]
+    def open(self) -> Iterator[list[pd.DataFrame]]:
+        """Yields the tables' headings, if they open. The visitor needs them most when the rest fails."""
+        try:
+            self.tables = self.source.tables()
+        except ValueError:
+            yield []
+            raise
+        yield [pd.DataFrame(columns=table.columns) for table in self.tables]
 
     def read(self) -> None:
         if (tables := self.tables) is not None:
@@ -112,6 +115,13 @@ class Analysis:
     def new_source(self, events: File, trials: File | None) -> Source:
         """A second file is read as the first was, but for its labels and groups."""
         return Source(events, trials, self.source.options | {"label": "", "group": ""})
+
+    def results(self) -> dict[str, Any]:
+        """Those that are finished."""
+        found = {name: getattr(self, name) for name in ("paths", "fitted", "goodness", "validation")}
+        if self.fitted is not None:
+            found["edges"] = answers.edge_table(self.fitted)
+        return {name: result for name, result in found.items() if result is not None}
 
     def model_file(self) -> bytes:
         file = io.BytesIO()

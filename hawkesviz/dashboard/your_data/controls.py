@@ -10,6 +10,7 @@ import panel_material_ui as pmui
 from hawkesviz.dashboard.components import folded
 from hawkesviz.dashboard.upload import MAX_UPLOAD_BYTES, Upload
 from hawkesviz.dashboard.words import Menu
+from hawkesviz.dashboard.your_data.files import Files
 from hawkesviz.dashboard.your_data.settings import NO_COLUMN, READING, TYPED, DataSettings
 from hawkesviz.events.columns import EVENT_ROLES, guess_columns
 
@@ -21,26 +22,26 @@ class Controls:
 
     def __init__(self, settings: DataSettings, on_change: Callable[[], None]) -> None:
         self.settings, self._on_change, self._quiet = settings, on_change, False
-        self.events = Upload(label="Events", hint=f"Drop a file or click: {FORMATS}")
-        self.trials = Upload(label="Trials", hint="Optional: a row a path")
+        events = Upload(label="Events", hint=f"Drop a file or click: {FORMATS}")
+        trials = Upload(label="Trials", hint="Optional: a row a path")
+        self.files = Files(events, trials, self._uploaded)
+        self._chosen_for = ""  # the name of the events that the reading choices are for
         example = pmui.Button(
             label="Try the example", variant="outlined", sizing_mode="stretch_width", margin=(4, 0)
         )
-        example.on_click(lambda _: setattr(settings, "example", True))
+        example.on_click(lambda _: self._try_example())
         self.fields = {name: self._field(name) for name in READING}
         common = (*EVENT_ROLES, "window")
         self.reading = {name: self.fields[name] for name in common}
         more = (self.fields[name] for name in READING if name not in common)
         self.reading["more"] = folded("More about the file", *more)
         self.widgets = {
-            "events": self.events,
-            "trials": self.trials,
+            "events": events,
+            "trials": trials,
             "example": example,
             "method": self._field("method"),
             **self.reading,
         }
-        for upload in self.events, self.trials:
-            upload.param.watch(self._uploaded, "value")
         settings.param.watch(self._set, ["example", "method", *READING])
         self._show_reading()
 
@@ -75,31 +76,36 @@ class Controls:
             chosen = getattr(self.settings, role)
             self.fields[role].offer(_including(options, chosen), chosen)
 
-    def _uploaded(self, event: Any) -> None:
-        if self._quiet:
-            return
-        if event.obj is self.events:
+    def _uploaded(self) -> None:
+        events, trials = self.files.events, self.files.trials
+        name = events.arriving or (events.value.name if events.value else "")
+        with pn.io.hold():
             # The same name means a corrected file. Choices made for any other could misread this one.
-            corrected = event.old and event.new and event.old.name == event.new.name
-            self._reset(example=False, choices=not corrected, trials=bool(event.old) and not corrected)
-        elif event.new and self.settings.example:
-            self._reset(example=False)
-        self._changed()
+            given = bool(name or trials.value or trials.arriving)
+            self._reset(example=self.settings.example and not given, choices=name != self._chosen_for)
+            self._chosen_for = name
+            self.offer([])
+            self._changed()
+
+    def _try_example(self) -> None:
+        if self.settings.example:
+            self._changed()  # It may have been cancelled.
+        else:
+            self.settings.example = True
 
     def _set(self, *events: Any) -> None:
         if self._quiet:
             return
         if self.settings.example and any(event.name == "example" for event in events):
-            self._reset(example=True, choices=True, trials=True)
+            self._reset(example=True, choices=True)
+            self.files.clear()
         self._changed()
 
-    def _reset(self, example: bool, choices: bool = False, trials: bool = False) -> None:
+    def _reset(self, example: bool, choices: bool) -> None:
         self._quiet = True
         try:
             defaults = {name: DataSettings.param[name].default for name in READING if choices}
             self.settings.param.update(example=example, **defaults)
-            self.events.value = None if example else self.events.value
-            self.trials.value = None if trials else self.trials.value
         finally:
             self._quiet = False
 
@@ -110,7 +116,7 @@ class Controls:
 
     def _show_reading(self) -> None:
         for widget in self.reading.values():
-            widget.visible = self.events.value is not None
+            widget.visible = self.files.events.value is not None
 
 
 def _including(options: Mapping[str, Any], value: Any) -> Mapping[str, Any]:

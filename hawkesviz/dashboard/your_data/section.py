@@ -55,7 +55,7 @@ class Section:
 
     def clear(self) -> None:
         self._build, self.layout.shown = None, False
-        self.runner.start()
+        self.runner.drop()
         self._fill([])
 
     def forget(self) -> None:
@@ -65,7 +65,7 @@ class Section:
     def _refresh(self, *_: Any) -> None:
         if self._build:
             build = partial(self._build, *(choice.value for choice in self.choices))
-            self.runner.start(Stage("Working", build, self._draw, self.cards, self._urgency))
+            self.runner.start(Stage("Working", build, self._draw, [self.words, *self.cards], self._urgency))
 
     def _show_status(self, *_: Any) -> None:
         status = self.runner.status

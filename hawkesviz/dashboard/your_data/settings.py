@@ -5,6 +5,7 @@ from typing import Any
 
 import param
 
+from hawkesviz.dashboard.tab import Settings
 from hawkesviz.evaluation.answers import METHODS
 from hawkesviz.events.columns import EVENT_ROLES
 
@@ -22,7 +23,7 @@ def _typed(label: str, doc: str) -> param.String:
     return param.String(label=label, doc=doc, precedence=-1)
 
 
-class DataSettings(param.Parameterized):
+class DataSettings(Settings):
     example = param.Boolean(False, doc="Show the built-in example in place of an upload.")
     method = param.Selector(objects={title: name for name, title in METHODS.items()}, label="Method")
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import pandas as pd
 import panel as pn
-import panel_material_ui as pmui
 
 from hawkesviz.dashboard.edge_check import EdgeCheck
 from hawkesviz.dashboard.runner import Stage
 from hawkesviz.dashboard.scheduling import Urgency
-from hawkesviz.dashboard.tab import Tab
-from hawkesviz.dashboard.upload import Upload, on_leaving
+from hawkesviz.dashboard.tab import Focus, Tab
+from hawkesviz.dashboard.upload import File, Upload, on_leaving, waiting_for
 from hawkesviz.dashboard.words import Frame, Words
 from hawkesviz.dashboard.your_data.analysis import Analysis, Source
 from hawkesviz.dashboard.your_data.controls import FORMATS, Controls
+from hawkesviz.dashboard.your_data.files import Files
 from hawkesviz.dashboard.your_data.section import Section
 from hawkesviz.dashboard.your_data.settings import DataSettings
 from hawkesviz.evaluation import answers
@@ -48,14 +48,16 @@ class DataTab(Tab):
     Settings = DataSettings
     pins_progress = True
 
-    def __init__(self, settings: Any = None) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Any = None, focus: Focus | None = None) -> None:
+        super().__init__(settings, focus)
         self.analysis: Analysis | None = None
         self.predictions: dict[str, pd.DataFrame] = {}
+        self._events: File | None = None  # the file that the answers on the page are of
         self.inputs = Controls(self.settings, self._update)
         self.welcome = Words(**WELCOME, max_width=820)
-        self.new_events = Upload(label="New events", hint=FORMATS)
-        self.new_trials = Upload(label="New trials", hint="Optional: their paths' starts and ends")
+        new_events = Upload(label="New events", hint=FORMATS)
+        new_trials = Upload(label="New trials", hint="Optional: their paths' starts and ends")
+        self.new_files = Files(new_events, new_trials, self._predict)
         self.sections = {
             "data": Section("Path", urgency=Urgency.FIRST),
             "networks": Section("Class", urgency=Urgency.FIRST, on_click=self._check_edge),
@@ -64,49 +66,44 @@ class DataTab(Tab):
             "background": Section("Background of", cards=1),
             "goodness": Section("Highlight", on_click=self._highlight),
             "validation": Section(),
-            "predictions": Section(cards=1, inputs=[self.new_events, self.new_trials]),
+            "predictions": Section(cards=1, inputs=[new_events, new_trials]),
         }
         self.check = EdgeCheck()
         self.check_words = Words(heading="Does an edge act as the model assumes?")
         self.check_layout = Frame(header=[self.check_words], extras=[self.check.layout])
-        self.resume = pmui.Button(label="Go on", size="small", variant="outlined", margin=0, visible=False)
-        self.resume.on_click(lambda _: self._run())
-        self.runner.status.param.watch(self._follow_status, ["text", "busy", "failed"])
-        for upload in self.new_events, self.new_trials:
-            upload.param.watch(self._predict, "value")
         data, networks, *rest = (section.layout for section in self.sections.values())
         parts = self.welcome, data, networks, self.check_layout, *rest
-        self.arrange(
-            self.inputs.widgets, [self.resume, pn.Column(*parts, sizing_mode="stretch_width", margin=0)]
-        )
+        self.arrange(self.inputs.widgets, [pn.Column(*parts, sizing_mode="stretch_width", margin=0)])
         on_leaving(self._forget)
         self._update()
 
     def _update(self) -> None:
-        """Start on what the controls now say. Old answers stay, dimmed, if they are of the same file."""
-        source = Source(self.inputs.events.value, self.inputs.trials.value, self.settings.reading())
-        old, wanted = self.analysis, bool(source.events or self.settings.example)
+        """Start on what the controls now say. Old answers stay, dimmed, if they are of the same events."""
+        files = self.inputs.files
+        source = Source(files.events.value, files.trials.value, self.settings.reading())
+        wanted = bool(source.events or self.settings.example)
         with pn.io.hold():
-            self.analysis = Analysis(source, self.settings.method) if wanted else None
-            self.welcome.visible, self.predictions = not wanted, {}
+            self.welcome.visible, self.predictions = not (wanted or files.arriving), {}
             self.check.clear()
             self.check_layout.shown = False
             self.sections["predictions"].clear()
-            if not (old and wanted and old.source.events is source.events):
+            if source.events is not self._events or not wanted:
                 for section in self.sections.values():
                     section.clear()
-                self.new_events.value = self.new_trials.value = None
-            self._run()
+                self.new_files.clear()
+            self._events = source.events
+            if wanted and not files.arriving:
+                self._analyse(source)
+            else:
+                self.analysis = None
+                self.runner.drop(waiting_for(files.arriving))
 
-    def _run(self) -> None:
-        """Run the stages that this analysis has not yet finished."""
-        if not (analysis := self.analysis):
-            self.runner.start()
-            return
+    def _analyse(self, source: Source) -> None:
+        self.analysis = analysis = Analysis(source, self.settings.method)
 
         def stage(label: str, compute: Any, draw: Any, shown: str, urgency: Urgency = Urgency.FIRST) -> Stage:
             panes = [self.sections[name].layout for name in shown.split()]
-            return Stage(label, compute, partial(draw, analysis), panes, urgency, analysis.key)
+            return Stage(label, compute, partial(draw, analysis), panes, urgency)
 
         self.runner.start(
             stage("Opening the file", analysis.open, self._offer_columns, ""),
@@ -118,15 +115,12 @@ class DataTab(Tab):
             stage("Cross-validating", analysis.validate, self._draw_validation, "validation", Urgency.EXTRA),
         )
 
-    def _follow_status(self, *_: Any) -> None:
-        status = self.runner.status
-        self.resume.visible = bool(status.text) and not (status.busy or status.failed)
-
     def _offer_columns(self, _: Analysis, headings: list[pd.DataFrame]) -> None:
         self.inputs.offer(headings)
 
     def _draw_data(self, analysis: Analysis, _: None) -> None:
         paths = analysis.paths
+        self.inputs.files.were_read(analysis.source.events, analysis.source.trials)
         offered = range(0, len(paths), -(-len(paths) // OFFERED_PATHS))
         self.sections["data"].show(partial(chapters.data, paths), {str(paths.ids[i]): i for i in offered})
 
@@ -169,33 +163,45 @@ class DataTab(Tab):
         self.check_words.reveal()
 
     def _new_source(self) -> Source | None:
-        events = self.new_events.value
-        return self.analysis.new_source(events, self.new_trials.value) if self.analysis and events else None
+        events, trials = self.new_files.events.value, self.new_files.trials.value
+        return self.analysis.new_source(events, trials) if self.analysis and events else None
 
-    def _predict(self, *_: Any) -> None:
+    def _predict(self) -> None:
         if not (self.analysis and self.analysis.classifies):
             return
-        fitted, source = self.analysis.fitted, self._new_source()
+        fitted, source, section = self.analysis.fitted, self._new_source(), self.sections["predictions"]
         self.predictions = found = {}  # A request that has been dropped fills a dict that nobody holds.
 
         def build() -> chapters.Chapter:
             if not source:
                 return chapters.predictions(None)
             paths = source.paths(source.tables())
-            found["predictions.csv"] = table = answers.prediction_table(fitted, paths)
+            self.new_files.were_read(source.events, source.trials)
+            found["predictions"] = table = answers.prediction_table(fitted, paths)
             return chapters.predictions(table, paths.notes)
 
-        self.sections["predictions"].show(build)
+        if self.new_files.arriving:
+            section.runner.drop(waiting_for(self.new_files.arriving))
+        else:
+            section.show(build)
 
     def _forget(self) -> None:
         """Let go of all that came from uploads, even if something still refers to the closed page."""
-        self.analysis, self.predictions = None, {}
+        self.analysis, self.predictions, self._events = None, {}, None
         for section in self.sections.values():
             section.forget()
+
+    def results(self) -> dict[str, Any]:
+        if not self.analysis:
+            return {}
+        self.sections["predictions"].runner.wait()
+        return self.analysis.results() | self.predictions | self.check.results()
 
     def code(self) -> str:
         if not self.analysis or self.analysis.paths is None:
             raise ValueError("There is code to copy once a file has been read.")
+        if self.new_files.arriving:
+            raise ValueError(f"There is code to copy once {self.new_files.arriving} has arrived.")
         return self.analysis.code(self._new_source())
 
     def downloads(self) -> dict[str, Callable[[], str | bytes]]:
@@ -204,7 +210,7 @@ class DataTab(Tab):
             return {}
         files: dict[str, Callable[[], Any]] = {
             "edges.csv": lambda: write_table(answers.edge_table(analysis.fitted)),
-            **{name: partial(write_table, table) for name, table in self.predictions.items()},
+            **{f"{name}.csv": partial(write_table, table) for name, table in self.predictions.items()},
             f"model{SUFFIX}": analysis.model_file,
             "report.html": analysis.report,
         }
