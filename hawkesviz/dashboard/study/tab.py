@@ -98,8 +98,9 @@ class StudyTab(Tab):
         except ValueError as error:
             self.runner.drop(str(error), failed=True)
             return
-        compute = partial(fill, study, self.finished, self.settings.shown(), self.settings.paper, go_on)
-        self.runner.start(Stage(RUNNING, compute, self._draw, cards, Urgency.HEAVY))
+        view = self.settings.shown(), self.settings.paper
+        compute = partial(fill, study, self.finished, *view, go_on)
+        self.runner.start(Stage(RUNNING, compute, self._draw, cards, Urgency.HEAVY, key=(study, view)))
 
     def _draw(self, snapshot: Snapshot) -> None:
         self.panels.show(snapshot.pictures)
