@@ -11,6 +11,7 @@ from hawkesviz import work
 from hawkesviz.cli.terminal import progress, say, write_output
 
 _INPUT = click.Path(exists=True, dir_okay=False)
+_EVENTS = click.Path(exists=True)
 _OUTPUT = click.Path(dir_okay=False, readable=False)
 _SUFFIXES = {".hawkes", ".csv", ".html", ".tsv", ".xlsx", ".xls", ".parquet", ".pdf"}
 _READ_OPTIONS: dict[str, dict[str, Any]] = {
@@ -22,11 +23,25 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "--end-time": {"metavar": "T", "help": "The length of each path."},
     **{
         f"--{role}": {"metavar": "COLUMN", "help": f"The {role} column, if its name is not an obvious one."}
-        for role in ("time", "component", "path", "label", "group")
+        for role in ("time", "component", "path", "label", "group", "count")
     },
+    "--keep": {
+        "metavar": "COLUMN=VALUES",
+        "multiple": True,
+        "callback": lambda _context, _option, rules: ";".join(rules),
+        "help": "Only the rows with one of these values, as in Status=START,POINT.",
+    },
+    "--layout": {
+        "type": click.Choice(["long", "times", "counts"]),
+        "help": "A row an event, or a column of times or of counts for each component.",
+    },
+    "--header": {"type": bool, "metavar": "yes|no", "help": "Whether the first row names the columns."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, where 1,234 is ambiguous."},
     "--date-format": {"metavar": "FORMAT", "help": "Such as %d/%m/%Y, where 01/02/2024 is ambiguous."},
-    "--encoding": {"metavar": "NAME", "help": "Such as cp1252, for text that is not UTF-8."},
+    "--encoding": {
+        "metavar": "NAME",
+        "help": "Such as cp1252, or events.csv=cp1252 for one file, if not UTF-8.",
+    },
     "--sheet": {"metavar": "NAME", "help": "The workbook's sheet, if not the first."},
 }
 
@@ -38,7 +53,7 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("events", type=_INPUT)
+@click.argument("events", type=_EVENTS, nargs=-1, required=True)
 @click.option("-o", "--output", type=_OUTPUT, required=True, help="Where to save the model.")
 @click.option(
     "--method",
@@ -52,7 +67,7 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--report", type=_OUTPUT, help="Check the fit, and write a one-file HTML report here.")
 @_read_options
 def fit(
-    events: str,
+    events: tuple[str, ...],
     output: str,
     method: str,
     decay: float | None,
@@ -61,13 +76,16 @@ def fit(
     report: str | None,
     **reading: Any,
 ) -> None:
-    """Fit networks to a table of EVENTS, and a classifier if the paths have labels."""
+    """Fit networks to EVENTS, and a classifier if the paths have labels.
+
+    EVENTS is a table, or a folder or several files with one for each component.
+    """
     from hawkesviz import read_events, save, summarize
     from hawkesviz.storage import SUFFIX
     from hawkesviz.tables import atomic_file, write_table
 
-    _check_outputs({SUFFIX: output, ".csv": edges, ".html": report}, [events, reading["trials"]])
-    paths = read_events(events, **reading)
+    _check_outputs({SUFFIX: output, ".csv": edges, ".html": report}, [*events, reading["trials"]])
+    paths = read_events(_source(events), **reading)
     say(summarize(paths))
 
     from hawkesviz.evaluation import answers
@@ -86,10 +104,18 @@ def fit(
     if report:
         from hawkesviz.plots.report import report as make_report
 
-        page = make_report(paths, fitted, *checks, title=Path(events).name)
+        page = make_report(
+            paths, fitted, *checks, title=", ".join(Path(name).resolve().name for name in events)
+        )
         with atomic_file(report) as file:
             file.write(page.encode(errors="replace"))
         say(f"\nWrote the report to {report}.")
+
+
+def _source(events: tuple[str, ...]) -> str | tuple[str, ...]:
+    if len(events) == 1:
+        return events[0]
+    return events
 
 
 def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
@@ -108,20 +134,21 @@ def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
 
 @click.command()
 @click.argument("model", type=_INPUT)
-@click.argument("events", type=_INPUT)
+@click.argument("events", type=_EVENTS, nargs=-1, required=True)
 @click.option("-o", "--output", type=_OUTPUT, help="Write here, and not to standard output.")
 @click.option("--force", is_flag=True, help="Predict even if the paths are unlike any in training.")
 @_read_options
-def predict(model: str, events: str, output: str | None, force: bool, **reading: Any) -> None:
+def predict(model: str, events: tuple[str, ...], output: str | None, force: bool, **reading: Any) -> None:
     """Write each path's class and probabilities as CSV, for a saved MODEL and a table of EVENTS."""
     from hawkesviz import load, read_events
     from hawkesviz.evaluation import answers
     from hawkesviz.tables import write_table
 
-    _check_outputs({".csv": output}, [model, events, reading["trials"]])
+    _check_outputs({".csv": output}, [model, *events, reading["trials"]])
     fitted = load(model)
     answers.classes_of(fitted)  # Refuse a network alone before reading a large file.
-    paths = read_events(events, **reading | {role: reading[role] or "" for role in ("label", "group")})
+    reading |= {role: reading[role] or "" for role in ("label", "group")}
+    paths = read_events(_source(events), **reading)
     with progress(), work.step("Predicting", 0, 1):
         table = answers.prediction_table(fitted, paths, force=force)
     for note in paths.notes:
@@ -143,6 +170,10 @@ def _check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> 
             continue
         check_writable(output)
         for other in used:
+            if Path(output).resolve().parent == Path(other).resolve():
+                raise ValueError(
+                    f"{output} would be read as events with the rest of {other}; write it elsewhere."
+                )
             both_exist = os.path.exists(output) and os.path.exists(other)
             if (
                 os.path.samefile(output, other)

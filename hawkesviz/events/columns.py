@@ -22,17 +22,31 @@ _UNITS = {
 
 # Headings in lower case, without spaces, signs or a unit. Those of an earlier string win over a later one's.
 _ROLES = {
-    "time": ("time times t timestamp timestamps ts datetime eventtime spiketime spiketimes", "onset", "date"),
+    "time": (
+        "time times t timestamp timestamps ts datetime eventtime spiketime spiketimes timetimestamp",
+        "onset",
+        "date",
+        "begintime starttime starttimestamp start",
+    ),
     "component": (
         "component",
         "componentid unit unitid neuron neuronid cell cellid channel channelid node nodeid cluster clusterid "
         "sensor sensorid eventtype mark dimension dim",
-        "type kind event eventname activity action",
+        "type kind event eventname activity action conceptname",
+        "behavior behaviour",
     ),
     "path": (
         "path",
         "pathid trial trialid trialnumber trialindex sequence sequenceid seq seqid session sessionid "
-        "recording recordingid episode episodeid sweep caseid",
+        "recording recordingid episode episodeid sweep caseid caseconceptname",
+    ),
+    "count": ("count counts eventcount spikecount nevents nspikes numevents numspikes", "spike spikes fired"),
+    # Columns with these names are asked about, and never taken.
+    "possible count": ("n num cases freq frequency",),
+    "possible flag": ("event activity action",),
+    "possible path": (
+        "run runid rep repeat repetition replicate block epoch subject subjectid participant patient animal "
+        "match game case simulation realization realisation",
     ),
     "label": ("label", "labels class classlabel condition trialtype"),
     "group": ("group", "groups groupid"),
@@ -40,7 +54,7 @@ _ROLES = {
     "end": ("end", "ends endtime tend trialend stop stoptime tstop"),
     "duration": ("duration", "length"),
 }
-EVENT_ROLES = ("time", "component", "path", "label", "group")
+EVENT_ROLES = ("time", "component", "path", "label", "group", "count")
 
 
 def _words(heading: str) -> tuple[str, str | None]:
@@ -54,6 +68,17 @@ def unit_of(heading: str) -> str | None:
     return _words(heading)[1]
 
 
+def time_heading(headings: Sequence[str], name: str) -> str:
+    """One heading for several columns of times. They may bear components' names, so unit_d states no unit."""
+    stating = [one for one in headings if one.endswith((")", "]")) or candidates([one], "time")]
+    units = sorted({unit for one in stating if (unit := unit_of(one))})
+    if len(units) > 1:
+        raise ValueError(
+            f"The times in {name} are in both {units[0]} and {units[1]}; convert them to one unit."
+        )
+    return f"time ({units[0]})" if units else "time"
+
+
 def candidates(headings: Sequence[str], role: str) -> list[str]:
     for names in _ROLES[role]:
         if found := [heading for heading in headings if _words(heading)[0] in names.split()]:
@@ -65,7 +90,7 @@ def guess_columns(table: pd.DataFrame) -> dict[str, str | None]:
     """For each role in a table of events, the one column whose name suggests it, or None.
 
     >>> guess_columns(pd.DataFrame(columns=["Neuron", "Time (s)", "trial"]))
-    {'time': 'Time (s)', 'component': 'Neuron', 'path': 'trial', 'label': None, 'group': None}
+    {'time': 'Time (s)', 'component': 'Neuron', 'path': 'trial', 'label': None, 'group': None, 'count': None}
     """
     found = {role: candidates(list(table.columns), role) for role in EVENT_ROLES}
     return {role: names[0] if len(names) == 1 else None for role, names in found.items()}
@@ -171,10 +196,10 @@ def read_names(
 
 
 def look_alikes(names: Sequence[str]) -> list[str]:
-    """The first two names that differ only in letter case, width, spaces or a full stop."""
+    """The first two names that differ only in letter case, width, spaces, a full stop, or as 1 and 1.0."""
     seen: dict[str, str] = {}
     keys = pd.Series(names, dtype=object).str.normalize("NFKC").str.casefold().str.replace(" ", "")
-    for key, name in zip(keys.str.rstrip("."), names, strict=True):
+    for key, name in zip(keys.str.replace(r"[.,]0*$", "", regex=True), names, strict=True):
         if seen.setdefault(key, name) != name:
             return [seen[key], name]
     return []

@@ -11,6 +11,7 @@ import numpy as np
 
 from hawkesviz import checks
 from hawkesviz.events import extents
+from hawkesviz.events.padding import padding_notes, unpadded_lengths
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -138,14 +139,16 @@ class Paths:
                 raise ValueError(f"Path {index} has {len(path)} components, but {len(names)} are expected.")
             if any(times.ndim != 1 for times in path):
                 raise ValueError(f"Path {index}: lists[path][component] must be a flat sequence of times.")
-        flat = [times for path in cells for times in path]
+        given = [times for path in cells for times in path]
+        flat = [times[:length] for times, length in zip(given, unpadded_lengths(given), strict=True)]
         cell = np.repeat(np.arange(len(flat)), [len(times) for times in flat])
         owner, kind = np.divmod(cell, len(names))
         ends = window_lengths(end_time, len(cells))
         times = np.concatenate(flat)
-        notes: Sequence[str] = ()
+        notes = padding_notes(sum(map(len, given)) - len(times))
         if np.isfinite(times).all() and extents.like_unix(times):
-            starts, ends, notes = extents.from_first_events(times, owner, len(cells), ends)
+            starts, ends, assumed = extents.from_first_events(times, owner, len(cells), ends)
+            notes += assumed
             times, ends = times - starts[owner], ends - starts
         return cls.from_events(owner, kind, times, ends, names, labels=labels, groups=groups, notes=notes)
 

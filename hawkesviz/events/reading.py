@@ -1,4 +1,4 @@
-"""Paths from a long table of events, or from one continuous recording."""
+"""Paths from a table of events, or from one continuous recording."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 
 from hawkesviz import checks, work
-from hawkesviz.events import columns, times
+from hawkesviz.events import columns, layouts, times, unused
 from hawkesviz.events.columns import Names, listing, read_names
-from hawkesviz.events.overlap import parting_column
-from hawkesviz.events.paths import Cut, Paths, component_names
+from hawkesviz.events.counts import read_counts
+from hawkesviz.events.cutting import MAX_CUT_EVENTS
+from hawkesviz.events.files import FILE, open_events
+from hawkesviz.events.keeping import keep_rows, read_keep
+from hawkesviz.events.layouts import LAYOUTS, Table
+from hawkesviz.events.paths import Cut, Paths
+from hawkesviz.events.trains import is_recording, read_trains
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table
 from hawkesviz.events.windows import Recordings, Windows, find_windows
-from hawkesviz.tables import read_table
-from hawkesviz.tables.cells import place
+from hawkesviz.tables.cells import as_text, place, shorten
 
 
 def read_events(
@@ -29,19 +33,26 @@ def read_events(
     label: str | None = None,
     *,
     group: str | None = None,
+    count: str | None = None,
+    keep: Mapping[str, Any] | str | None = None,
+    layout: str | None = None,
+    header: bool | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     name: str | None = None,
 ) -> Paths:
-    """Read a table with a row for each event: CSV, TSV, xlsx, Parquet or a DataFrame.
+    """Read events from a text file, JSON Lines, xlsx, Parquet, a DataFrame, or a folder or list of files.
 
     `trials` is a table with a row for each path: path, and any of label, group, start, end, duration.
     `window` is a length such as 30 or "1D", or a pair such as (-0.2, 0.5) around each start.
     `end_time` is the length of each path.
-    `time`, `component`, `path`, `label` and `group` name columns: None guesses, and "" means none.
-    `decimal`, `date_format`, `encoding` and `sheet` say how a file is written; `name` is for messages.
+    `time`, `component`, `path`, `label`, `group` and `count` name columns: None guesses, and "" means none.
+    `keep` chooses rows by their values, as {"Status": ["START", "POINT"]} or "Status=START,POINT".
+    `layout` is "long" for a row an event, or "times" or "counts" for a column a component.
+    `header`, `decimal`, `date_format`, `encoding` and `sheet` say how a file is written.
+    `name` is for messages.
 
     Components and paths are sorted by name. The result's `notes` say what was assumed or left out.
 
@@ -49,105 +60,190 @@ def read_events(
     >>> paths.components, paths.counts().tolist()
     (['a', 'b'], [[1, 1], [1, 0]])
     """
-    table = read_table(file_or_frame, name=name, encoding=encoding, sheet=sheet)
+    if is_recording(file_or_frame):
+        return read_recording(file_or_frame, trials, window, end_time)
+    choices = {
+        "time": time,
+        "component": component,
+        "path": path,
+        "label": label,
+        "group": group,
+        "count": count,
+    }
+    rules = read_keep(keep)
+    rows = open_events(file_or_frame, name, header, encoding=encoding, sheet=sheet, decimal=decimal)
     trials = trials_table(trials, encoding)
-    choices = {"time": time, "component": component, "path": path, "label": label, "group": group}
-    for role, choice in choices.items():
-        searched = [table, trials] if trials is not None and role in TRAITS else [table]
-        if choice not in (None, "") and not any(columns.named(one, choice) for one in searched):
-            raise _no_column(table, f"No column is called {choice!r}", role)
-    chosen = columns.choose_columns(table, choices)
-    if not chosen["time"]:
-        raise _no_column(table, "No column looks like the time", "time")
-    cells = times.time_cells(table, chosen["time"], chosen["path"])
-    if not chosen["component"] and component is None and _unexplained(table, chosen):
-        raise _no_column(table, "No column looks like the component", "component")
-    components = read_names(table, chosen["component"], unused=True) or Names(
-        np.zeros(len(table), int), ["events"]
-    )
-    checks.component_count(len(components.names))
-    paths = read_names(table, chosen["path"])
-    last = components.codes[-1]
-    if components.names[last] in SUMS and np.count_nonzero(components.codes == last) == 1:
-        raise ValueError(f"{place(cells, len(table) - 1)} looks like a sum, not an event; remove the row.")
+    table = _long_table(rows, trials, choices, list(rules), layout, decimal, date_format)
+    del rows
+    real, dropped = None, set[str]()
+    if rules:
+        # A wide table has its column of components only now.
+        filters = [name for column in rules for name in columns.named(table.rows, column)]
+        table = replace(table, roles=table.roles | {"keep": filters})
+        kept = keep_rows(table.rows, rules, table.roles["path"])
+        table = replace(table, rows=kept.rows, notes=(*table.notes, kept.note))
+        real, dropped = kept.real, kept.dropped_paths
+        del kept
+    components = _components(table, real)
+    paths = read_names(table.rows, table.roles["path"])
     work.checkpoint()
+    event_times = _times(table, components, paths, decimal, date_format)
+    if times.has_decimal_commas(table.rows[table.roles["time"][-1]], decimal):
+        times.check_length("window", window)
+        times.check_length("end_time", end_time)
+    if time is None and not (paths or event_times.dated):
+        _check_one_day(table)
+    counts = _counts(table, real, decimal)
+    traits = {role: read_names(table.rows, table.roles[role], blanks=True) for role in TRAITS}
+    plan = None if trials is None else read_trials(trials, choices, decimal, date_format, dropped)
+    cut = plan is not None and "start" in plan.edges
+    notes = [
+        *table.notes,
+        *unused.review(unused.Reading(table, choices, event_times, components, paths, cut)),
+    ]
+    if times.like_day_numbers(event_times):
+        notes.append(
+            "The times are read as plain numbers. If they are a spreadsheet's dates, their unit is the day."
+        )
+    if counts is not None and counts.max() > 1:
+        notes.append("The events that one row counts all have that row's time.")
+    del table
+    work.checkpoint()
+    return _assemble(event_times, components, paths, traits, plan, window, end_time, notes, counts)
 
+
+def read_recording(recording: Any, trials: Any = None, window: Any = None, end_time: Any = None) -> Paths:
+    """Cut one continuous recording as `read_events` cuts a table without paths."""
+    cells, components, epochs, notes = read_trains(recording)
+    event_times = times.finite(
+        times.read_times(cells), cells, lambda row: f" (component {components.names[components.codes[row]]})"
+    )
+    table = trials_table(trials, None)
+    plan = None if table is None else read_trials(table, {}, None, None)
+    if epochs is None or plan is not None:
+        return _assemble(event_times, components, None, {}, plan, window, end_time, notes)
+    # Each epoch is a recording from its own start, and the time between epochs is not silence.
+    starts, ends = epochs.T
+    owners = np.searchsorted(starts, event_times.values, side="right") - 1
+    names = [str(number) for number in range(len(epochs))]
+    plan = Trials(
+        Names(np.arange(len(names)), names), len(names), edges={"duration": times.Times(ends - starts)}
+    )
+    event_times = replace(event_times, values=event_times.values - starts[owners])
+    return _assemble(event_times, components, Names(owners, names), {}, plan, window, end_time, notes)
+
+
+def _long_table(
+    rows: pd.DataFrame,
+    trials: pd.DataFrame | None,
+    choices: Mapping[str, Any],
+    filters: list[str],
+    layout: str | None,
+    decimal: str | None,
+    date_format: str | None,
+) -> Table:
+    """Give the columns their roles, and bring a wide table to the long layout."""
+    if layout is not None and layout not in LAYOUTS:
+        raise ValueError(f"`layout` must be one of {listing(list(LAYOUTS))}, not {layout!r}.")
+    absent = LAYOUTS[layout or "long"]
+    for role, choice in choices.items():
+        if choice in (None, ""):
+            continue
+        if role in absent:
+            raise ValueError(
+                f"With the `layout` {layout!r}, no one column is the `{role}`; leave one of them out."
+            )
+        searched = [rows, trials] if trials is not None and role in TRAITS else [rows]
+        if not any(columns.named(one, choice) for one in searched):
+            raise ValueError(_no_column(rows, f"No column is called {choice!r}", role))
+    roles = columns.choose_columns(rows, {**choices, **dict.fromkeys(absent, "")})
+    roles["keep"] = [name for column in filters for name in columns.named(rows, column)]
+    if not roles["time"] and rows.shape[1] == 1 and not any(roles.values()) and not absent:
+        rows = rows.set_axis([columns.time_heading(list(rows.columns), rows.attrs["name"])], axis=1)
+        roles["time"] = list(rows.columns)
+    roles["time"] = times.time_columns(rows, roles["time"], roles["path"])
+    notes = list(rows.attrs["notes"])
+    if rows.attrs["numbered"]:
+        notes.append(f"There is no header in {rows.attrs['name']}, so the first row is data.")
+    if guessed := [
+        f"{role} from {listing(roles[role])}" for role in choices if _guessed(role, roles, choices)
+    ]:
+        notes.append(f"Columns were guessed by name: {', '.join(guessed)}.")
+    table = Table(rows, roles, tuple(notes))
+    stacked = rows.attrs.get("stacked") and FILE in table.others()
+    if layout is None and choices["component"] is None and not stacked:
+        layout = layouts.guess_layout(table, decimal, date_format)
+    if not roles["time"] and layout != "times":
+        raise ValueError(_no_time(rows))
+    if stacked and not roles["component"] and choices["component"] is None and not absent:
+        return replace(table, roles=roles | {"component": [FILE]})
+    return layouts.to_long(table, layout or "long", decimal)
+
+
+def _no_column(rows: pd.DataFrame, problem: str, role: str) -> str:
+    offered = listing(rows.columns)
+    if rows.attrs["numbered"]:
+        first = shorten(", ".join(map(as_text, rows.iloc[0].dropna())))
+        offered += f" (there is no header, and the first row is {first})"
+    return f"{problem} in {rows.attrs['name']}; choose one of {offered} with `{role}`."
+
+
+def _no_time(rows: pd.DataFrame) -> str:
+    message = _no_column(rows, "No column looks like the time", "time")
+    message += " If each column holds one component's times, set `layout` to 'times'."
+    if rows.attrs["numbered"] and rows.attrs.get("separator") == ",":
+        message += " If each row is one time with a decimal comma, give that as `decimal`."
+    return message
+
+
+def _components(table: Table, real: np.ndarray | None) -> Names:
+    """Only `real` rows name components. A category with no row is a silent one, unless `keep` left it out."""
+    rows, names = table.rows, table.roles["component"]
+    codes = np.zeros(len(rows), np.int32)
+    if not names:
+        return Names(codes, ["events"])
+    if real is None:
+        found = read_names(rows, names, unused=True)
+    else:
+        found = read_names(rows.loc[real, names], names, unused=names[0] not in table.roles["keep"])
+    assert found
+    checks.component_count(len(found.names))
+    codes[slice(None) if real is None else real] = found.codes
+    if found.names[codes[-1]] in SUMS and np.count_nonzero(codes == codes[-1]) == 1:
+        raise ValueError(
+            f"{place(rows[names[0]], len(rows) - 1)} looks like a sum, not an event; remove the row."
+        )
+    return Names(codes, found.names)
+
+
+def _times(
+    table: Table, components: Names, paths: Names | None, decimal: str | None, date_format: str | None
+) -> times.Times:
     def owner(row: int) -> str:
         where = f"path {paths.names[paths.codes[row]]}, " if paths else ""
         return f" ({where}component {components.names[components.codes[row]]})"
 
-    event_times = times.finite(times.read_times(cells, decimal, date_format), cells, owner)
-    if time is None and not (paths or event_times.dated):
-        _check_one_day(table, chosen)
-    traits = {role: read_names(table, chosen[role], blanks=True) for role in TRAITS}
-    notes = list(table.attrs["notes"])
-    if renamed := [
-        f"{role} from {listing(chosen[role])}" for role in choices if _guessed(role, chosen, choices)
-    ]:
-        notes.append(f"Columns were guessed by name: {', '.join(renamed)}.")
-    unused = table.loc[:, ~table.columns.isin([name for names in chosen.values() for name in names])]
-    if path is None and (parting := parting_column(unused, event_times.values, components, paths)):
-        raise _overlaid(table, parting, chosen)
-    plan = None if trials is None else read_trials(trials, choices, decimal, date_format)
-    del table, cells, unused
-    work.checkpoint()
-    return _assemble(event_times, components, paths, traits, plan, window, end_time, notes)
+    cells = times.time_cells(table.rows, table.roles["time"])
+    return times.finite(times.read_times(cells, decimal, date_format), cells, owner)
 
 
-def read_recording(recording: Mapping[Any, Any], trials: Any = None, window: Any = None) -> Paths:
-    """Cut one continuous recording, `{component: times}`, as `read_events` cuts a table without paths."""
-    if not hasattr(recording, "items"):
-        raise ValueError("recording must be a dict from each component's name to its times.")
-    names = component_names(list(recording.keys()))
-    trains = []
-    for name, (_, train) in zip(names, recording.items(), strict=True):
-        if sum(size > 1 for size in np.shape(train)) > 1:
-            raise ValueError(f"The times of component {name} must be a flat sequence.")
-        cells = pd.Series(train if np.ndim(train) == 1 else np.ravel(train))
-        trains.append(cells.astype(float) if cells.dtype.kind == "f" else cells)
-    codes = np.repeat(np.arange(len(names)), [len(train) for train in trains])
-    cells = pd.concat([train for train in trains if len(train)] or [pd.Series(dtype=float)]).rename("time")
-    cells.attrs["name"] = "the recording"
-    event_times = times.finite(
-        times.read_times(cells), cells, lambda row: f" (component {names[codes[row]]})"
-    )
-    table = trials_table(trials, None)
-    plan = None if table is None else read_trials(table, {}, None, None)
-    return _assemble(event_times, Names(codes, names), None, {}, plan, window, None, [])
+def _counts(table: Table, real: np.ndarray | None, decimal: str | None) -> np.ndarray | None:
+    """How many events each row stands for, or None for one each."""
+    if not table.roles["count"]:
+        return None if real is None or real.all() else real.astype(np.int32)
+    counts = read_counts(table.rows[table.roles["count"][0]], decimal, "set `count` to '' if rows are events")
+    return counts if real is None else counts * real
 
 
-def _no_column(table: pd.DataFrame, problem: str, role: str) -> ValueError:
-    return ValueError(
-        f"{problem} in {table.attrs['name']}; choose one of {listing(table.columns)} with `{role}`."
-    )
-
-
-def _unexplained(table: pd.DataFrame, chosen: Mapping[str, list[str]]) -> set[str]:
-    """The columns that might be the component. With no path, a label may be the kind of event."""
-    traits = TRAITS if chosen["path"] else ()
-    known = [chosen[role] + columns.candidates(list(table.columns), role) for role in traits]
-    return set(table.columns).difference(
-        ["", *columns.named(table, "date")], chosen["time"], chosen["path"], *known
-    )
-
-
-def _check_one_day(table: pd.DataFrame, chosen: Mapping[str, list[str]]) -> None:
+def _check_one_day(table: Table) -> None:
     """Numbers beside several dates may start again each day."""
-    for name in columns.named(table, "date"):
-        if name not in chosen["time"] and table[name].nunique() > 1:
+    rows, time = table.rows, table.roles["time"]
+    for name in columns.named(rows, "date"):
+        if name not in time and rows[name].nunique() > 1:
             raise ValueError(
-                f"In {table.attrs['name']}, each of {listing([name, *chosen['time']])} could be the time; "
+                f"In {rows.attrs['name']}, each of {listing([name, *time])} could be the time; "
                 f"choose one with `time`, or give {name!r} as the `path` if times start again each day."
             )
-
-
-def _overlaid(table: pd.DataFrame, column: str, chosen: Mapping[str, list[str]]) -> ValueError:
-    path, component = ("+".join([column, *chosen[role]]) for role in ("path", "component"))
-    return ValueError(
-        f"In {table.attrs['name']}, time starts again wherever {column!r} changes. If that column parts "
-        f"recordings, set `path` to {path!r}; if components, set `component` to {component!r}; "
-        f"if neither, set `path` to {'+'.join(chosen['path'])!r}."
-    )
 
 
 def _guessed(role: str, chosen: Mapping[str, list[str]], choices: Mapping[str, Any]) -> bool:
@@ -163,11 +259,13 @@ def _assemble(
     window: Any,
     end_time: Any,
     notes: list[str],
+    counts: np.ndarray | None = None,
 ) -> Paths:
     trials = trials or Trials(paths, len(paths.names) if paths else 1)
     owners = find_owners(paths, trials, len(event_times.values))
     ids = trials.names()
-    data = Recordings(event_times, components, ids, owners, notes=[*notes, *trials.notes], **trials.edges)
+    notes = [*notes, *trials.notes]
+    data = Recordings(event_times, components, ids, owners, notes=notes, counts=counts, **trials.edges)
     cut = find_windows(data, window, end_time)
     found: dict[str, Any] = {}
     for role in TRAITS:
@@ -182,8 +280,11 @@ def _assemble(
             listed = trials.traits.get(role)
             listed = listed and Names(listed.codes[cut.sources], listed.names)
             found[role] = agreed_trait(role, cut.ids, listed, traits.get(role), cut.owners, cut.events)
-    labels = [] if found["label"] is None else np.unique(found["label"]).astype(str).tolist()
-    for kind, names in {"components": components.names, "labels": labels}.items():
+    named = {"components": components.names, "paths": paths.names if paths else []}
+    named |= {
+        f"{role}s": np.unique(found[role]).astype(str).tolist() for role in TRAITS if found[role] is not None
+    }
+    for kind, names in named.items():
         if alike := columns.look_alikes(names):
             data.notes.append(f"The {kind} {alike[0]!r} and {alike[1]!r} look alike, but are kept apart.")
     result = _paths(data, cut, found)
@@ -205,10 +306,16 @@ def _of_recordings(trait: np.ndarray | None, sources: np.ndarray) -> np.ndarray 
 
 
 def _paths(data: Recordings, windows: Windows, traits: Mapping[str, Any]) -> Paths:
+    events = [windows.owners, data.components.codes[windows.events], windows.times]
+    if data.counts is not None:
+        if data.n_events(windows.events) > MAX_CUT_EVENTS:
+            raise ValueError(f"The counts add up to more than the limit of {MAX_CUT_EVENTS:,} events.")
+        events = [np.repeat(values, data.counts[windows.events]) for values in events]
+    owners, kinds, event_times = events
     paths = Paths.from_events(
-        windows.owners,
-        data.components.codes[windows.events],
-        windows.times,
+        owners,
+        kinds,
+        event_times,
         windows.lengths,
         data.components.names,
         ids=windows.ids,

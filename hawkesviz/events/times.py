@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 
 from hawkesviz.events import zones
 from hawkesviz.events.columns import listing, named, unit_of
-from hawkesviz.events.dates import parse_dates
+from hawkesviz.events.dates import COMPACT, parse_dates
 from hawkesviz.events.paths import SECONDS, Calendar
-from hawkesviz.tables.cells import as_text, place, read_numbers, shorten, to_text
+from hawkesviz.tables.cells import TEXT, as_text, place, read_numbers, shorten, to_text
 
 _MAX_TICKS = 4e18  # Differences of ticks then fit in 64 bits.
+# What no number holds: a colon, two marks between digits, a month's name, or the days of a duration
 _DATE = re.compile(
     r"\d:\d|\d[-/.]\d+[-/.]\d{1,2}\b|\d[-/.]\d+[-/.]\d{4}|\d[- ][A-Za-z]{3,}[- ]\d|[a-z] \d+, \d| day"
 )
@@ -77,14 +78,11 @@ def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | 
     """A column of numbers, dates or durations. Blank cells give NaN."""
     unit = unit_of(str(cells.name))
     blank = cells.isna().to_numpy()
-    compact = date_format or "date" in str(cells.name).casefold()  # 20240131 may then be a date
     if blank.any():
         return Times(np.where(blank, np.nan, 0.0))
     written = None
     if cells.dtype.kind not in "mM":
-        sample = [as_text(cell) for cell in cells.iloc[:: max(len(cells) // 9, 1)]]
-        dates = sum(bool(_DATE.search(cell)) for cell in sample) > len(sample) / 2
-        if dates or (compact and all(re.fullmatch(r"(19|20)\d{6}(\d{6})?", cell) for cell in sample)):
+        if has_dates(cells) or _compact_dates(cells, date_format):
             written, cells = cells, parse_dates(cells, date_format)
         elif cells.dtype.kind in "iuf":
             whole = None if cells.dtype.kind == "f" else pa.array(cells.to_numpy())
@@ -106,16 +104,70 @@ def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | 
     return Times(seconds, None, nanoseconds, "s", cells.dtype.kind == "M", zone)
 
 
-def time_cells(table: pd.DataFrame, chosen: list[str], path: list[str]) -> pd.Series:
-    """The chosen column. Times of day are joined to the column of dates, unless that names the paths."""
+def _sample(cells: pd.Series) -> list[str]:
+    """About ten cells from all over a column: enough for a majority despite a faulty row."""
+    return [as_text(cell) for cell in cells.iloc[:: max(len(cells) // 9, 1)]]
+
+
+def has_dates(cells: pd.Series) -> bool:
+    sample = _sample(cells)
+    return sum(bool(_DATE.search(cell)) for cell in sample) > len(sample) / 2
+
+
+def _compact_dates(cells: pd.Series, date_format: str | None) -> bool:
+    """Whether the numbers are dates such as 20240131235959. No Unix time of our day has 12 or 14 digits."""
+    heading, sample = str(cells.name), _sample(cells)
+    if not sample or not all(re.fullmatch(COMPACT, cell) for cell in sample):
+        return False
+    if date_format or "date" in heading.casefold():
+        return True
+    if unit_of(heading):
+        return False
+    if all(len(cell) > len("20240131") for cell in sample):
+        return True
+    raise ValueError(
+        f"{place(cells, 0)}: {sample[0]!r} may be a date or a number. For dates give the `date_format` "
+        "%Y%m%d; for numbers put their unit in the heading, as in 'time (ms)'."
+    )
+
+
+def like_day_numbers(times: Times) -> bool:
+    """A spreadsheet saves a date that has lost its format as days from 1900: 36,526 to 54,789 up to 2050."""
+    return times.unit is None and bool(times.values.min() >= 36_526 and times.values.max() <= 54_789)
+
+
+def has_decimal_commas(cells: pd.Series, decimal: str | None) -> bool:
+    if decimal:
+        return decimal == ","
+    return cells.attrs.get("separator") == ";" or any(re.search(r"\d,\d+$", cell) for cell in _sample(cells))
+
+
+def check_length(name: str, given: Any) -> None:
+    """For a user who writes decimal commas, 2,5 may be one length or two."""
+    if isinstance(given, str) and (both := re.fullmatch(r"(\d+),(\d+)([a-zA-Z ]*)", given.strip())):
+        raise ValueError(
+            f"Beside decimal commas, `{name}` {given!r} may be one number or two; write "
+            f"'{both[1]}.{both[2]}{both[3]}' or '{both[1]} to {both[2]}{both[3]}'."
+        )
+
+
+def time_columns(table: pd.DataFrame, chosen: list[str], path: list[str]) -> list[str]:
+    """Times of day go with the column of dates, unless that names the paths."""
+    if len(chosen) != 1 or not any(re.match(r"\d?\d:\d\d", cell) for cell in _sample(table[chosen[0]])):
+        return chosen
+    found = named(table, "date") or ([] if path else _date_columns(table))
+    return [name for name in found if name not in path + chosen] + chosen
+
+
+def time_cells(table: pd.DataFrame, chosen: list[str]) -> pd.Series:
+    """The chosen column, or a date and a time of day joined. A time that has its own date stays as it is."""
     *days, clock = (table[name] for name in chosen)
-    if not days and re.match(r"\d?\d:\d\d", as_text(clock.iloc[0])):
-        found = named(table, "date") or ([] if path else _date_columns(table))
-        days = [table[name] for name in found if name not in path]
     if not days:
         return clock
-    text = to_text(days[0]).to_pandas() + " " + to_text(clock).to_pandas()
-    text = text.set_axis(clock.index).rename(clock.name)
+    day, own = to_text(days[0]), to_text(clock)
+    joined = pc.binary_join_element_wise(day, own, pa.scalar(" ", day.type))
+    joined = pc.if_else(pc.match_substring_regex(own, r"^\d{4}-\d\d-"), own, joined)
+    text = pd.Series(pd.array(joined, TEXT), clock.index, name=clock.name)
     text.attrs = clock.attrs
     return text
 
@@ -148,7 +200,9 @@ def finite(times: Times, cells: pd.Series, owner: Any = lambda row: "") -> Times
 def read_lengths(name: str, given: Any, events: Times) -> Times:
     """`window` or `end_time` in the events' unit, from one or several numbers or durations such as "1D"."""
     if isinstance(given, str):
-        given = re.split(r"\s*[,;]\s*|\s+to\s+|(?<=\d)\s+(?=[-+.\d])", given.strip("()[] "))
+        parts = re.split(r"\s*;\s*|,\s+|\s+to\s+|(?<=\d)\s+(?=[-+.\d])", given.strip("()[] "))
+        # Where something else parts the numbers, a comma is a decimal mark.
+        given = [part.replace(",", ".") for part in parts] if len(parts) > 1 else parts[0].split(",")
     values = [_length(name, one, events) for one in np.ravel(np.array(given, dtype=object))]
     if not values or not np.isfinite(values).all():
         raise ValueError(f"`{name}` must be finite, not {given!r}.")
@@ -169,6 +223,7 @@ def _length(name: str, given: Any, events: Times) -> float:
         seconds = pd.Timedelta(given) / pd.Timedelta(1, "s")
     except (ValueError, OverflowError):
         raise ValueError(problem) from None
+    # Between 1973 and 2286, Unix times in seconds lie in this range, and those in smaller units do not.
     unix = len(events.values) and 1e8 < events.values.min() < 1e10
     if events.unit is None and not unix:
         raise ValueError(f"The times are numbers with no unit, so give `{name}` as a number in their unit.")

@@ -1,6 +1,6 @@
 """The table of trials, and how it is matched with the events."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +9,11 @@ import pandas as pd
 
 from hawkesviz.events import columns, times
 from hawkesviz.events.columns import Names, listing, read_names
-from hawkesviz.tables import read_table
 from hawkesviz.tables.cells import place
+from hawkesviz.tables.reading import name_of, read_table
 
 TRAITS = ("label", "group")
+# Spreadsheets put these at the foot of a table.
 SUMS = {"Total", "TOTAL", "Totals", "Grand Total", "Sum"}
 
 
@@ -36,18 +37,31 @@ class Trials:
 def trials_table(trials: Any, encoding: str | None) -> pd.DataFrame | None:
     if trials is None:
         return None
-    if isinstance(trials, Mapping):
+    if hasattr(trials, "as_dataframe"):  # as pynapple's IntervalSet has
+        trials = trials.as_dataframe()
+    elif isinstance(trials, Mapping):
         trials = pd.DataFrame(dict(trials))
     elif isinstance(trials, list | tuple | np.ndarray | pd.Series | pd.Index) and np.ndim(trials) == 1:
         trials = pd.DataFrame({"start": trials}).reset_index(drop=True)
-    unnamed = isinstance(trials, pd.DataFrame | bytes)
-    return read_table(trials, name="the trials table" if unnamed else None, encoding=encoding)
+    table = read_table(trials, name=name_of(trials) or "the trials table", encoding=encoding, header=None)
+    if table.attrs["numbered"] and table.shape[1] == 1:  # A bare list of times holds the starts.
+        return table.set_axis(["start"], axis=1)
+    if table.attrs["numbered"]:
+        raise ValueError(
+            f"The table of `trials` has no header; add a first row to {table.attrs['name']} that names its "
+            "columns, such as path, label, start and end."
+        )
+    return table
 
 
 def read_trials(
-    table: pd.DataFrame, choices: Mapping[str, Any], decimal: str | None, date_format: str | None
+    table: pd.DataFrame,
+    choices: Mapping[str, Any],
+    decimal: str | None,
+    date_format: str | None,
+    without: Collection[str] = (),
 ) -> Trials:
-    """The trials, sorted by name or else by start."""
+    """The trials, sorted by name or else by start, `without` the paths of those names."""
     asked = {role: choices.get(role) for role in ("path", *TRAITS)}
     asked = {role: name if name == "" or columns.named(table, name) else None for role, name in asked.items()}
     chosen = columns.choose_columns(
@@ -59,11 +73,8 @@ def read_trials(
         raise ValueError(f"A column called path or start is needed in {table.attrs['name']}, beside {found}.")
 
     def read(rows: pd.DataFrame, role: str) -> times.Times:
-        cells = (
-            rows[chosen[role][0]]
-            if role == "duration"
-            else times.time_cells(rows, chosen[role], chosen["path"])
-        )
+        names = chosen[role] if role == "duration" else times.time_columns(rows, chosen[role], chosen["path"])
+        cells = times.time_cells(rows, names)
         return times.finite(times.read_times(cells, decimal, date_format), cells)
 
     ids = read_names(table, chosen["path"])
@@ -72,6 +83,11 @@ def read_trials(
         raise ValueError(
             f"{place(table[chosen['path'][0]], row)} repeats the path {ids.names[ids.codes[row]]!r}."
         )
+    if ids and without:
+        table = table[~pd.Index(ids.names).isin(without)[ids.codes]]
+        if table.empty:
+            raise ValueError("None of the paths that `keep` leaves has a row in `trials`.")
+        ids = read_names(table, chosen["path"])
     order = np.argsort(ids.codes if ids else read(table, "start").values, kind="stable")
     table, notes = table.iloc[order], table.attrs["notes"]
     if not ids and (np.diff(order) < 0).any():

@@ -26,6 +26,12 @@ class Recordings:
     end: Times | None = None
     duration: Times | None = None
     notes: list[str] = field(default_factory=list)
+    counts: np.ndarray | None = None  # how many events each time stands for, if not one
+
+    def n_events(self, chosen: np.ndarray | slice) -> int:
+        if self.counts is None:
+            return len(self.times.values[chosen])
+        return int(self.counts[chosen].sum())
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,7 @@ def find_windows(data: Recordings, window: Any, end_time: Any) -> Windows:
     if span is None:
         return whole
     tiles = _tiles(data, whole, span, clock)
+    # Beside dates, whoever writes 7 means days or hours more often than seconds.
     if data.times.dated and len(tiles.ids) > len(tiles.times) and re.fullmatch(r"[\d. ]+", str(window)):
         raise ValueError(
             f"In seconds, a `window` of {window} gives more paths than there are events; "
@@ -230,9 +237,10 @@ def _trials(data: Recordings, span: Times | None) -> Windows:
         raise ValueError(
             "No event is within any window: are `trials` and `window` on the events' clock and unit?"
         )
-    if outside := int((uses == 0).sum()):
-        data.notes.append(f"Events outside every window were left out: {outside:,} of {len(ticks):,}.")
-    if shared := int((uses > 1).sum()):
+    if outside := data.n_events(uses == 0):
+        total = data.n_events(slice(None))
+        data.notes.append(f"Events outside every window were left out: {outside:,} of {total:,}.")
+    if shared := data.n_events(uses > 1):
         data.notes.append(f"Windows overlap, so that some events are in more than one path: {shared:,}.")
     return replace(_windows(data.ids, pieces, ticks, scale), origin=_around(data, pieces, ticks, scale))
 

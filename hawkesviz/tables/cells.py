@@ -9,6 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+TEXT = pd.StringDtype("pyarrow")
+MISSING = ("NA", "N/A", "n/a", "#N/A", "NULL", "null")  # in place of a number
+
 _PADDING = " \t\r\n\x00\xa0\u2007\u200b\u202f\u3000\ufeff"
 _GAPS = " '’\xa0\u2009\u202f"  # between thousands
 
@@ -43,10 +46,22 @@ def trimmed(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array(map(trim, text.chunks), text.type)
 
 
+def from_arrow(table: pa.Table) -> pd.DataFrame:
+    """Text stays in Arrow's memory. Polars hands it over as views, which pandas cannot hold."""
+
+    def plain(kind: pa.DataType) -> pa.DataType:
+        if pa.types.is_dictionary(kind):
+            return pa.dictionary(pa.int32(), plain(kind.value_type))
+        return pa.large_string() if kind in (pa.string(), pa.string_view()) else kind
+
+    schema = pa.schema([field.with_type(plain(field.type)) for field in table.schema], table.schema.metadata)
+    return table.cast(schema).to_pandas(types_mapper={pa.large_string(): TEXT}.get)
+
+
 def to_text(cells: pd.Series) -> pa.ChunkedArray:
     if cells.dtype == object or not pd.api.types.is_string_dtype(cells.dtype):
         cells = cells.astype(object).map(as_text, na_action="ignore")
-    return trimmed(pa.chunked_array(pa.array(cells.astype("str"))))
+    return trimmed(pa.chunked_array(pa.array(cells.astype(TEXT))))
 
 
 def place(cells: pd.Series | pd.DataFrame, position: int) -> str:
@@ -55,7 +70,10 @@ def place(cells: pd.Series | pd.DataFrame, position: int) -> str:
     title = cells.name if isinstance(cells, pd.Series) else cells.columns[column]
     if cells.attrs.get("is_header"):
         return f"Column {row + 1} of the header"
-    return f"Row {cells.index[row]} of {cells.attrs.get('name', 'the table')}, column {title!r}"
+    name, number = cells.attrs.get("name", "the table"), cells.index[row]
+    if cells.attrs.get("stacked"):  # The rows are those of several files.
+        name, number = number
+    return f"Row {number} of {name}, column {title!r}"
 
 
 def to_numbers(cells: pd.Series | pd.DataFrame | pd.Index, decimal: str | None = None) -> np.ndarray:
@@ -89,7 +107,7 @@ def read_numbers(cells: pd.Series | pd.DataFrame, decimal: str | None) -> tuple[
             return pc.cast(text, pa.float64()).to_numpy(), text
         except pa.ArrowInvalid:
             pass
-    if pc.any(missing := pc.is_in(text, pa.array(["NA", "N/A", "n/a", "#N/A", "NULL", "null"]))).as_py():
+    if pc.any(missing := pc.is_in(text, pa.array(MISSING))).as_py():
         text = pc.if_else(missing, None, text)
     fits = {mark: pc.match_substring_regex(text, _number(mark)).fill_null(True) for mark in decimal or ".,"}
     mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())

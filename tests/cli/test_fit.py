@@ -1,6 +1,7 @@
 import io
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from hawkesviz import work
 from hawkesviz.cli import main
 from hawkesviz.evaluation import answers
 from hawkesviz.tables import reading
+from tests.events.test_layouts import AWKWARD, SAMPLES
 
 QUICK = "--method plugin --decay 3"
 
@@ -169,6 +171,33 @@ def test_unlike_paths_are_refused_unless_forced(paths):
         refused = run(f"predict model {new}")
         assert refused.exit_code == 1 and re.search(f"{cause}.*--force", refused.stderr)
         assert run(f"predict model {new} --force").stdout.startswith("path,predicted")
+
+
+@pytest.mark.parametrize(("name", "options", "expected"), SAMPLES, ids=[sample[0] for sample in SAMPLES])
+def test_a_sample_of_each_layout(tmp_path, name, options, expected):
+    line = ["fit", str(AWKWARD / name), "--method=lasso", "--decay=1", "-o", str(tmp_path / "model")]
+    result = CliRunner().invoke(
+        main, [*line, *(f"--{key.replace('_', '-')}={options[key]}" for key in options)]
+    )
+    assert re.search(f"Events: +{sum(expected.values())}\n", result.stdout), result.output
+    assert hz.load(tmp_path / "model").components_ == list(expected)
+    if options:
+        assert f"--{next(iter(options)).replace('_', '-')}" in CliRunner().invoke(main, line).stderr
+
+
+def test_several_files_and_the_options_that_settle_a_layout(paths):
+    shutil.copytree(AWKWARD / "one_file_per_unit", "units")
+    Path("wide.csv").write_text("1,2\n0.5,1.5\n2.5,3.5")
+    Path("bins.csv").write_text("time,rat,side,v\n0,a,l,2\n1,a,l,0\n2,a,r,1\n3,b,l,4")
+    for arguments, n_events in {
+        "units/unit_a.txt units/unit_b.txt": 7,
+        "wide.csv --layout times --header yes": 4,
+        "wide.csv --layout times --header no": 6,
+        "bins.csv --count v --keep rat=a --keep side=l": 2,
+    }.items():
+        result = run(f"fit {arguments} --method lasso --decay 1 -o model")
+        assert re.search(f"Events: +{n_events}\n", result.stdout), result.output
+    assert "write it elsewhere" in run("fit units -o units/unit_a.txt").stderr
 
 
 def test_options_alone_go_to_serve(monkeypatch):

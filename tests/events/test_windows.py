@@ -2,7 +2,6 @@
 
 import re
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -153,16 +152,6 @@ def test_a_month_of_earthquakes(shared_data):
     paths, plain = hz.read_events(file, component="net", window="1D"), pd.read_csv(file)
     assert paths.counts().tolist() == pd.crosstab(plain["time"].str[:10], plain["net"]).to_numpy().tolist()
     assert paths.end_times[0] < 7200 and (paths.end_times[1:-1] == 86_400).all()
-
-
-@pytest.mark.parametrize(("name", "units", "spikes"), [("units.mat", 16, None), ("units.nwb", 3, 21_354)])
-def test_the_manuals_lines_for_matlab_and_nwb(shared_data, monkeypatch, name, units, spikes):
-    page = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
-    (lines,) = (block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if name in block)
-    monkeypatch.chdir(shared_data / "layouts")
-    exec(lines, names := {"hz": hz})
-    assert names["paths"].n_components == units
-    assert names["paths"].n_events == (spikes or sum(map(len, names["cells"])))
 
 
 def log(n_paths, end_time):

@@ -95,3 +95,41 @@ def test_a_column_of_values_is_not_quietly_taken_for_names():
         read_curves(b"baseline,week 1,week 2\n5.1,2,3\n4.2,3,4\n")
     assert "'baseline' were taken" in read_curves(b"baseline,t1,t2\n5,2,3\n4,3,4\n").attrs["notes"][0]
     assert list(read_curves(b"Sample ID,t1,t2\n5.1,2,3\n5.2,3,4\n").index) == ["5.1", "5.2"]
+
+
+@pytest.mark.parametrize("names", [["", "", ""], ["mon,", "tue,", "wed,"]])
+@pytest.mark.parametrize("first", ["1.2,2.5,2.9,4.4", "4.4,2.9,2.5,1.2", "1.2,2.5,1.9,4.4"])
+def test_no_curve_becomes_the_grid(first, names):
+    text = "\n".join(
+        map("".join, zip(names, [first, "2.2,1.5,3.1,3.4", "1.4,2.0,2.2,1.9"], strict=True))
+    ).encode()
+    with pytest.raises(ValueError, match="`header`"):
+        read_curves(text)
+    curves = read_curves(text, header=False)
+    assert (list(curves.columns), ",".join(map(str, curves.iloc[0])), len(curves)) == ([1, 2, 3, 4], first, 3)
+
+
+def test_an_uneven_grid_among_the_curves_needs_the_option():
+    assert list(read_curves(b"1.2,2.5,2.9\n2.2,1.5,3.1", header=True).columns) == [1.2, 2.5, 2.9]
+
+
+@pytest.mark.parametrize(
+    ("header", "grid"),
+    [
+        ("day-1,day-2,day-21", [1, 2, 21]),
+        ("t-3,t-2,t-1", [-3, -2, -1]),
+        ("-1,-2,-3", [-3, -2, -1]),
+        ("2024-02-28,2024-02-29,2024-03-02 12:00", [0, 1, 3.5]),
+        ("28/02/2024,29/02/2024,02/03/2024", [0, 1, 3]),
+    ],
+)
+def test_hyphens_and_dates_in_the_header(header, grid):
+    curves = read_curves(f"id,{header}\na,5,6,7".encode())
+    assert list(curves.columns) == grid and curves.iloc[0, 0] == (7 if header[0] == "-" else 5)
+
+
+@pytest.mark.parametrize("header", ["time,Mon,Tue", "hour,curve 1,curve 2", "depth,c1,c2", "t,Mon 1,Tue 2"])
+def test_a_transposed_table_gets_a_hint(header):
+    grid = (0.5, 1.5) if "depth" in header else (0, 1)
+    with pytest.raises(ValueError, match="transpose the table"):
+        read_curves(f"{header}\n{grid[0]},3,4\n{grid[1]},5,6".encode())

@@ -208,5 +208,5 @@ class UploadedCurves:
         return {name: partial(write_table, table) for name, table in tables.items()}
 
 
-def _read(options: dict[str, str], file: File) -> pd.DataFrame:
+def _read(options: dict[str, Any], file: File) -> pd.DataFrame:
     return read_curves(file.data, name=file.name, **options)
