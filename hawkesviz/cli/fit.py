@@ -35,6 +35,7 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
         "type": click.Choice(["long", "times", "counts"]),
         "help": "A row an event, or a column of times or of counts for each component.",
     },
+    "--time-unit": {"metavar": "UNIT", "help": "Such as ms, where the file states none."},
     "--header": {"type": bool, "metavar": "yes|no", "help": "Whether the first row names the columns."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, where 1,234 is ambiguous."},
     "--date-format": {"metavar": "FORMAT", "help": "Such as %d/%m/%Y, where 01/02/2024 is ambiguous."},

@@ -1,6 +1,7 @@
-"""A box that takes one file from a visitor, and keeps it in memory until their tab closes."""
+"""A box that takes a file or several from a visitor, and keeps them in memory until their tab closes."""
 
 import base64
+import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -18,6 +19,22 @@ MAX_UPLOAD_BYTES = 200_000_000
 class File:
     name: str
     data: bytes = field(repr=False)
+    parts: tuple[tuple[str, int], ...] = ()  # the names and sizes of several files that came end to end
+
+    def opened(self) -> Any:
+        """As a file object with its name, or a list of them."""
+        whole = _Opened(self.name, self.data)
+        return [_Opened(name, whole.read(size)) for name, size in self.parts] or whole
+
+    def names(self) -> str | list[str]:
+        """What stands for the same files in a program that is run beside them."""
+        return [name for name, _ in self.parts] or self.name
+
+
+class _Opened(io.BytesIO):
+    def __init__(self, name: str, data: bytes) -> None:
+        super().__init__(data)
+        self.name = name
 
 
 def on_leaving(forget: Callable[[], None]) -> None:
@@ -40,6 +57,7 @@ class Upload(JSComponent):
 
     value = param.ClassSelector(class_=File, precedence=-1, doc="Stays on the server. None empties the box.")
     arriving = param.String(doc="The name of the file that is on its way, if any.")
+    several = param.Boolean(doc="Whether several files can be chosen at once.")
     label = param.String()
     hint = param.String()
     filename = param.String()
@@ -86,7 +104,8 @@ class Upload(JSComponent):
             if max(len(self._received), piece["size"]) > MAX_UPLOAD_BYTES:
                 self.empty(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 10**6} MB for an upload.")
             elif len(self._received) >= piece["size"]:
-                self._hold(File(name, bytes(self._received)))
+                parts = tuple((str(part["name"]), int(part["size"])) for part in piece.get("parts", ()))
+                self._hold(File(name, bytes(self._received), parts))
         self._send_msg({"ticket": piece["ticket"], "more": bool(self.arriving), "start": len(self._received)})
 
     def _forget(self) -> None:

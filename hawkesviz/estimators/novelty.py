@@ -19,10 +19,6 @@ _MISSING_SHARE = 0.4
 _OVERRULE = "To predict all the same, use `force`."
 
 
-class UnlikeTraining(ValueError):
-    """A refusal that the user can overrule."""
-
-
 @dataclass(frozen=True, eq=False)
 class TrainingRange:
     """What the training paths were like, in their own unit of time."""
@@ -51,12 +47,16 @@ class TrainingRange:
         )
 
     def check(self, paths: Paths) -> None:
-        """Refuse paths that seem to be in another unit, or that lack many components."""
+        for note in self.review(paths):
+            warnings.warn(note, stacklevel=3)
+
+    def review(self, paths: Paths) -> list[str]:
+        """Refuse paths that seem to be in another unit or lack many components, and note a lesser lack."""
         if not set(paths.components) <= set(self.components):
-            return  # The model refuses these itself, and for good.
+            return []  # The model refuses these itself, and for good.
         paths = paths.in_unit(self.time_unit)
         self._check_unit(paths)
-        self._check_components(paths)
+        return self._check_components(paths)
 
     def _check_unit(self, paths: Paths) -> None:
         """Another unit changes lengths and gaps together. Paths that are only longer or only busier pass."""
@@ -65,7 +65,7 @@ class TrainingRange:
         stretched = (paths.end_times > _FACTOR * self.longest) & (gaps > _FACTOR * self.emptiest)
         if stretched.any():
             path = stretched.argmax()
-            raise UnlikeTraining(
+            raise ValueError(
                 f"Path {paths.ids[path]} is {paths.end_times[path] / self.longest:,.0f} times as long as "
                 f"the longest in training, and far emptier than any: {advice}"
             )
@@ -73,17 +73,17 @@ class TrainingRange:
             return
         last, events = _last_events(paths)
         if _FACTOR * np.median(last) < self.reach and _FACTOR * np.median(last / events) < self.densest:
-            raise UnlikeTraining(
+            raise ValueError(
                 f"The events of a new path typically end at {np.median(last):.3g}, against {self.reach:.3g} "
                 f"in training, and are far closer together: {advice}"
             )
 
-    def _check_components(self, paths: Paths) -> None:
+    def _check_components(self, paths: Paths) -> list[str]:
         """Components that the paths name, even with no event, were recorded. The others may not have been."""
         absent = ~np.isin(self.components, paths.components) & self.rates.any(axis=0)
         expected = self.rates[:, absent].sum(axis=1).min() * paths.end_times.sum()
         if expected < _EVIDENCE:
-            return
+            return []
         names = np.array(self.components)[absent].tolist()
         shown = ", ".join(map(repr, names[:8]))
         if len(names) > 8:
@@ -93,8 +93,8 @@ class TrainingRange:
             f"({shown}), which in any class would have had about {expected:,.0f} events or more."
         )
         if max(absent.mean(), self.rates[:, absent].sum() / self.rates.sum()) >= _MISSING_SHARE:
-            raise UnlikeTraining(f"{problem} If they were recorded and silent, say so with `force`.")
-        warnings.warn(f"{problem} They are taken to have been silent.", stacklevel=4)
+            raise ValueError(f"{problem} If they were recorded and silent, say so with `force`.")
+        return [f"{problem} They are taken to have been silent."]
 
 
 def _last_events(paths: Paths) -> tuple[np.ndarray, np.ndarray]:

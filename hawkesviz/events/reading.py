@@ -15,7 +15,7 @@ from hawkesviz.events.cutting import MAX_CUT_EVENTS
 from hawkesviz.events.files import FILE, open_events
 from hawkesviz.events.keeping import keep_rows, read_keep
 from hawkesviz.events.layouts import LAYOUTS, Table
-from hawkesviz.events.paths import Cut, Paths
+from hawkesviz.events.paths import SECONDS, Cut, Paths
 from hawkesviz.events.trains import is_recording, read_trains
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table
 from hawkesviz.events.windows import Recordings, Windows, find_windows
@@ -36,6 +36,7 @@ def read_events(
     count: str | None = None,
     keep: Mapping[str, Any] | str | None = None,
     layout: str | None = None,
+    time_unit: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
@@ -51,6 +52,7 @@ def read_events(
     `time`, `component`, `path`, `label`, `group` and `count` name columns: None guesses, and "" means none.
     `keep` chooses rows by their values, as {"Status": ["START", "POINT"]} or "Status=START,POINT".
     `layout` is "long" for a row an event, or "times" or "counts" for a column a component.
+    `time_unit`, such as "ms", is that of times whose file states none.
     `header`, `decimal`, `date_format`, `encoding` and `sheet` say how a file is written.
     `name` is for messages.
 
@@ -70,6 +72,8 @@ def read_events(
         "group": group,
         "count": count,
     }
+    if time_unit is not None and time_unit not in SECONDS:
+        raise ValueError(f"`time_unit` must be one of {listing(list(SECONDS))}, not {time_unit!r}.")
     rules = read_keep(keep)
     rows = open_events(file_or_frame, name, header, encoding=encoding, sheet=sheet, decimal=decimal)
     trials = trials_table(trials, encoding)
@@ -88,6 +92,7 @@ def read_events(
     paths = read_names(table.rows, table.roles["path"])
     work.checkpoint()
     event_times = _times(table, components, paths, decimal, date_format)
+    event_times = replace(event_times, unit=event_times.unit or time_unit)
     if times.has_decimal_commas(table.rows[table.roles["time"][-1]], decimal):
         times.check_length("window", window)
         times.check_length("end_time", end_time)
@@ -103,7 +108,7 @@ def read_events(
     ]
     if times.like_day_numbers(event_times):
         notes.append(
-            "The times are read as plain numbers. If they are a spreadsheet's dates, their unit is the day."
+            "The times are read as plain numbers. If they are a spreadsheet's dates, give `time_unit` as d."
         )
     if counts is not None and counts.max() > 1:
         notes.append("The events that one row counts all have that row's time.")

@@ -197,12 +197,33 @@ def finite(times: Times, cells: pd.Series, owner: Any = lambda row: "") -> Times
     return times
 
 
+def _parts(lengths: str) -> list[str]:
+    parts = re.split(r"\s*;\s*|,\s+|\s+to\s+|(?<=\d)\s+(?=[-+.\d])", lengths.strip("()[] "))
+    if len(parts) == 1:
+        return parts[0].split(",")
+    return [part.replace(",", ".") for part in parts]  # Something else parts them, so commas are decimal.
+
+
+def with_unit(lengths: str, unit: str) -> str:
+    """A window or an end time that means the same beside events in any unit.
+
+    >>> with_unit("-200,500", "ms"), with_unit("1D", "s")
+    ('-200ms to 500ms', '1D')
+    """
+
+    def stated(part: str) -> str:
+        try:
+            return np.format_float_positional(float(part), trim="-") + unit
+        except ValueError:
+            return part
+
+    return " to ".join(map(stated, _parts(lengths)))
+
+
 def read_lengths(name: str, given: Any, events: Times) -> Times:
     """`window` or `end_time` in the events' unit, from one or several numbers or durations such as "1D"."""
     if isinstance(given, str):
-        parts = re.split(r"\s*;\s*|,\s+|\s+to\s+|(?<=\d)\s+(?=[-+.\d])", given.strip("()[] "))
-        # Where something else parts the numbers, a comma is a decimal mark.
-        given = [part.replace(",", ".") for part in parts] if len(parts) > 1 else parts[0].split(",")
+        given = _parts(given)
     values = [_length(name, one, events) for one in np.ravel(np.array(given, dtype=object))]
     if not values or not np.isfinite(values).all():
         raise ValueError(f"`{name}` must be finite, not {given!r}.")

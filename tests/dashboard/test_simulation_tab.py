@@ -205,6 +205,10 @@ def test_in_a_crowd_the_recommended_classifier_waits_to_be_asked_for(monkeypatch
         ",0,1\n0,0,0.5\n1,0,0\n2,0.2,0\n3,0,0.7\n",
         "\ufeff0;0,5\r\n0;0\r\n\r\n0,2;0\r\n0;0,7\r\n",
         "Class,Target,x,y\n1,0,0,0.5\n1,1,0,0\n2,0,0.2,0\n2,1,0,0.7\n",
+        "class,target,source 0,source 1\n1,0,0,0.5\n2,0,0.2,0\n1,1,0,0\n2,1,0,0.7\n",
+        "source 1,target,source 0,class\n0.7,1,0,2\n0,0,0.2,2\n0.5,0,0,1\n0,1,0,1\n",
+        "class,source 1,source 0\n2,0,0.2\n2,0.7,0\n1,0.5,0\n1,0,0\n",
+        ",b,a\nb,0,0\na,0.5,0\na,0,0.2\nb,0.7,0\n",
     ],
 )
 def test_matrices_as_people_save_them(text):
@@ -215,6 +219,8 @@ def test_matrices_as_people_save_them(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("class,target,0,1\n1,0,0,0\n1,0,0,0\n2,0,0,0\n2,1,0,0\n", "one row for each target"),
+        ("target,a,b\na,0,0\nc,0,0\na,0,0\nc,0,0\n", "the same as the sources"),
         ("0,0.5\n0,0\n", "for each of 2 to 8 classes"),
         ("0,0.5\n0,0\n-1,0\n0,0\n", "matrix 2, row 1, column 1"),
         ("0,0.5\n0,0\n0,\n0,0\n", "matrix 2, row 1, column 2"),

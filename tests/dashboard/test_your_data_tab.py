@@ -16,6 +16,7 @@ from hawkesviz.dashboard import upload as uploads
 from hawkesviz.dashboard.your_data.analysis import Analysis, Source
 from hawkesviz.dashboard.your_data.settings import with_labels
 from tests.browser import PATIENCE, POSITION, Dashboard, serving
+from tests.events.test_layouts import AWKWARD
 from tests.uploading import TAB, enter, facts, pick, rows, send, upload
 
 IMAGE = "<img src=x onerror=alert(1)>"
@@ -176,6 +177,45 @@ def test_bad_files_get_a_sentence(dashboard, tmp_path):
         file.truncate(uploads.MAX_UPLOAD_BYTES + 1)
     send(dashboard, "Events", huge)
     dashboard.page.get_by_text("huge.csv is over the limit of 200 MB").wait_for()
+
+
+def test_several_files_no_header_and_a_count_column(dashboard, monkeypatch):
+    monkeypatch.chdir(AWKWARD / "one_file_per_unit")
+    upload(dashboard.open(TAB + "&method=lasso"), "Events", ["unit_a.txt", "unit_b.txt"])
+    assert (facts(dashboard)["Components"], facts(dashboard)["Events"]) == ("2: unit_a, unit_b", "7")
+    assert "hz.read_events(['unit_a.txt', 'unit_b.txt'])" in dashboard.copied()
+
+    error = upload(dashboard, "Events", AWKWARD / "headerless_orders.csv").error()
+    assert "there is no header" in error and "“Time column”" in error
+    pick(dashboard, "Time column", "1")
+    assert facts(pick(dashboard, "Component column", "2"))["Events"] == "6"
+
+    assert facts(upload(dashboard, "Events", AWKWARD / "counts_per_day.csv"))["Events"] == "9"
+    assert facts(pick(dashboard, "Count column", "(none)"))["Events"] == "6"
+
+
+def test_new_events_in_another_unit_are_converted_or_refused(dashboard):
+    seconds = pd.read_csv(io.StringIO(ring(list("abcd"), ["x", "y"], 30)))
+
+    def saved(heading, factor=1, rows=seconds):
+        return "events.csv", rows.assign(time=rows["time"] * factor).rename(
+            columns={"time": heading}
+        ).to_csv()
+
+    upload(dashboard.open(TAB + "&method=plugin"), "Events", saved("time (ms)", 1000))
+    dashboard.page.get_by_text("More about the file").click()
+    enter(dashboard, "End time", "10000")
+    expected = rows(upload(dashboard, "New events", saved("time", 1000)).card("Predictions"))
+    assert {row[1] for row in expected[1:]} == {"x", "y"}
+    assert rows(upload(dashboard, "New events", saved("time (s)")).card("Predictions")) == expected
+
+    assert "unit looks different" in upload(dashboard, "New events", saved("time")).error()
+    assert not dashboard.card("Predictions").count()
+    dashboard.page.get_by_role("checkbox", name="Predict anyway").check()
+    assert len(rows(dashboard.settle().card("Predictions"))) == 1 + 30 and "force=True" in dashboard.copied()
+    half = saved("time (s)", rows=seconds[seconds["component"] < "c"])
+    assert "lack 2 of the model's 4" in upload(dashboard, "New events", half).error()
+    assert "no row in “New trials”" in upload(dashboard, "New trials", ("trials.csv", "path\nz")).error()
 
 
 def test_the_example_is_one_click_away_and_can_be_cancelled_and_resumed(dashboard):

@@ -312,6 +312,13 @@ def test_dates_that_lost_their_format_get_a_note():
     assert "spreadsheet's dates" in hz.read_events(b"date\n45352\n45353.5").notes[1]
 
 
+def test_a_time_unit_is_for_files_that_state_none():
+    for heading, end in {"time": 2000, "time (s)": 2}.items():
+        assert hz.read_events(f"{heading}\n1".encode(), end_time="2s", time_unit="ms").end_times == [end]
+    with pytest.raises(ValueError, match="`time_unit` must be one of"):
+        hz.read_events(b"time\n1", time_unit="weeks")
+
+
 def test_json_dates_keep_their_zone():
     paths = hz.read_events(b'{"time": "2024-01-31T23:30:00-05:00"}\n{"time": "2024-01-31T23:45:00-05:00"}')
     assert wall_clock(paths).strftime("%d %H:%M").tolist() == ["31 23:30", "31 23:45"]

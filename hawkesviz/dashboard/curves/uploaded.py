@@ -72,6 +72,10 @@ class UploadedCurves:
         options = {"size": "small", "sizing_mode": "stretch_width", "margin": (6, 0)}
         marks = {"From the file": "", "Point": ".", "Comma": ","}
         self.options = {
+            "header": pmui.Select(
+                label="Header", options={"From the file": "", "Yes": "yes", "No": "no"}, value="", **options
+            ),
+            "date_format": pmui.TextInput(label="Date format", placeholder="%d/%m/%Y", **options),
             "decimal": pmui.Select(label="Decimal mark", options=marks, value="", **options),
             "encoding": pmui.TextInput(label="Encoding", placeholder="utf-8", **options),
             "sheet": pmui.TextInput(label="Sheet", placeholder="the first", **options),
@@ -108,8 +112,11 @@ class UploadedCurves:
     def fit(self) -> Fit | None:
         return self.runner.result(FITTING)
 
-    def _reading(self) -> dict[str, str]:
-        return {name: widget.value.strip() for name, widget in self.options.items() if widget.value.strip()}
+    def _reading(self) -> dict[str, Any]:
+        given = {name: widget.value.strip() for name, widget in self.options.items() if widget.value.strip()}
+        if "header" in given:
+            given["header"] = given["header"] == "yes"
+        return given
 
     def refresh(self, *_: Any) -> None:
         if self.settings.data != "uploaded":

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hawkesviz.dashboard.simulation.experiment import N_TEST, TEST_SEED, Experiment
 from hawkesviz.dashboard.simulation.settings import MAX_CLASSES, MAX_COMPONENTS, MAX_WEIGHT
+from hawkesviz.events.columns import read_names
 from hawkesviz.tables import read_table, to_numbers, write_table
 
 SCENARIO = "truth = hz.scenario({e.scenario}, {e.n_components}, decay={e.decay}{background})"
@@ -117,10 +118,33 @@ def _stacked(matrices: Any) -> pd.DataFrame:
     return pd.DataFrame(np.concatenate(matrices), rows, columns).reset_index()
 
 
+def _by_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows in order of class and target, and columns in that of the targets, as far as labels say."""
+    roles = {column.lower(): column for column in table.columns if column.lower() in ("", "class", "target")}
+    weights = table.drop(columns=list(roles.values()))
+    sources = weights.columns.str.replace(r"(?i)^source[ _]*", "", regex=True)
+    targets = read_names(table, [roles["target"]]) if "target" in roles else None
+    if not targets and "" in roles and set(table[""].dropna()) == set(sources):
+        targets = read_names(table, [""])
+    names = targets.names if targets else [str(number) for number in range(len(sources))]
+    # With no targets, a first row of bare numbers may be weights.
+    if sorted(sources) == sorted(names) and (targets or not sources.equals(weights.columns)):
+        weights = weights.iloc[:, sources.get_indexer(names)]
+    elif targets and (sources.isin(names).any() or not all(map(str.isdecimal, names))):
+        raise ValueError(
+            f"The targets in {table.attrs['name']} must be the same as the sources in its header."
+        )
+    rows = targets.codes if targets else np.zeros(len(table), int)
+    classes = read_names(table, [roles["class"]]) if "class" in roles else None
+    matrices = classes.codes if classes else pd.Series(rows).groupby(rows).cumcount().to_numpy()
+    if targets and (pd.crosstab(matrices, rows) != 1).any(axis=None):
+        raise ValueError(f"Each class in {table.attrs['name']} needs one row for each target.")
+    return weights.iloc[np.lexsort((rows, matrices))]
+
+
 def read_matrices(data: bytes, name: str) -> dict[str, Any]:
     """The settings for a file of square matrices, one under the other, with or without a header row."""
-    table = read_table(data, name=name)
-    table = table.loc[:, [column.lower() not in ("", "class", "target") for column in table.columns]]
+    table = _by_labels(read_table(data, name=name))
     size = table.shape[1]
     if not 2 <= size <= MAX_COMPONENTS:
         raise ValueError(f"{name} has {size} columns of weights; the limit is 2 to {MAX_COMPONENTS}.")

@@ -6,6 +6,13 @@ const encoded = (blob) => new Promise((resolve, reject) => {
   reader.readAsDataURL(blob)
 })
 
+// Several files travel as one, and the server parts them again by their sizes.
+const joined = (files) => {
+  if (files.length === 1) return files[0]
+  const parts = files.map(({name, size}) => ({name, size}))
+  return Object.assign(new File(files, `${files[0].name} and ${files.length - 1} more`), {parts})
+}
+
 export function render({model, el}) {
   el.innerHTML = `<div class="box"><b></b><span></span><input type="file" title="">
     <button title="Remove the file">×</button><progress></progress></div>
@@ -15,6 +22,7 @@ export function render({model, el}) {
 
   const update = (message = "") => {
     label.textContent = input.ariaLabel = model.label
+    input.multiple = model.several
     remove.ariaLabel = `Remove ${model.filename}`
     text.textContent = file?.name ?? (model.filename || model.hint)
     box.dataset.state = file ? "sending" : model.filename ? "full" : "empty"
@@ -31,7 +39,7 @@ export function render({model, el}) {
     model.send_msg("remove")
   }
   const send = async (start, length = PIECE) => {
-    const piece = {ticket, start, name: file.name, size: file.size}
+    const piece = {ticket, start, name: file.name, size: file.size, parts: file.parts ?? []}
     bar.value = start / (file.size || 1)
     const base64 = await encoded(file.slice(start, start + length)).catch(() => null)
     if (piece.ticket !== ticket) return
@@ -41,7 +49,7 @@ export function render({model, el}) {
 
   input.onchange = () => {
     if (!input.files.length) return
-    file = input.files[0]
+    file = joined([...input.files])
     ticket += 1
     input.value = "" // so that the same file, corrected, can be chosen again
     update()

@@ -13,20 +13,22 @@ from hawkesviz.dashboard.upload import File
 from hawkesviz.dashboard.your_data.settings import with_labels
 from hawkesviz.evaluation import answers
 from hawkesviz.evaluation.validation import Validation
+from hawkesviz.events.files import open_events
 from hawkesviz.events.paths import Paths
+from hawkesviz.events.times import with_unit
+from hawkesviz.events.trials import trials_table
 from hawkesviz.plots.report import report
-from hawkesviz.tables import read_table
 
 MAX_COMPONENTS = 500
 MAX_CLASSES = 50
 
 
 @contextmanager
-def _naming_controls() -> Iterator[None]:
+def _naming_controls(trials: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(with_labels(str(error))) from None
+        raise ValueError(with_labels(str(error), trials)) from None
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Source:
     events: File | None = None
     trials: File | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    trials_box: str = "Trials"  # the label of the box that messages should name
 
     @property
     def title(self) -> str:
@@ -43,17 +46,16 @@ class Source:
 
     def tables(self) -> list[pd.DataFrame]:
         """The events, and the trials if there are any."""
-        files = zip((self.events, self.trials), (self.options.get("sheet"), None), strict=True)
-        encoding = self.options.get("encoding")
-        with _naming_controls():
-            return [
-                read_table(file.data, name=file.name, encoding=encoding, sheet=sheet)
-                for file, sheet in files
-                if file and self.events
-            ]
+        if not self.events:
+            return []
+        options = {name: self.options.get(name) for name in ("header", "encoding", "sheet", "decimal")}
+        with _naming_controls(self.trials_box):
+            events = open_events(self.events.opened(), **options)
+            trials = trials_table(self.trials and self.trials.opened(), options["encoding"])
+        return [events] if trials is None else [events, trials]
 
     def paths(self, tables: list[pd.DataFrame]) -> Paths:
-        with _naming_controls():
+        with _naming_controls(self.trials_box):
             return hz.read_events(*tables, **self.options) if tables else hz.load_example()
 
     def code(self) -> str:
@@ -61,7 +63,7 @@ class Source:
             return "hz.load_example()"
         options = ({"trials": self.trials.name} if self.trials else {}) | self.options
         arguments = "".join(f", {name}={value!r}" for name, value in options.items())
-        return f"hz.read_events({self.events.name!r}{arguments})"
+        return f"hz.read_events({self.events.names()!r}{arguments})"
 
 
 @dataclass
@@ -113,8 +115,18 @@ class Analysis:
             self.validation = hz.cross_validate(self.fitted, self.paths)
 
     def new_source(self, events: File, trials: File | None) -> Source:
-        """A second file is read as the first was, but for its labels and groups."""
-        return Source(events, trials, self.source.options | {"label": "", "group": ""})
+        """A second file is read as the first was, but for its labels and groups, and perhaps its unit."""
+        options = self.source.options | {"label": "", "group": ""}
+        lengths = [name for name in ("window", "end_time") if name in options]
+        if lengths and (unit := self.paths.time_unit):
+            options |= {name: with_unit(options[name], unit) for name in lengths} | {"time_unit": unit}
+        return Source(events, trials, options, "New trials")
+
+    def predict(self, paths: Paths, force: bool) -> tuple[pd.DataFrame, list[str]]:
+        """The table of predictions, and notes on the new paths."""
+        with _naming_controls("New trials"):
+            notes = [] if force else self.fitted.training_range_.review(paths)
+        return answers.prediction_table(self.fitted, paths, force=True), [*paths.notes, *notes]
 
     def results(self) -> dict[str, Any]:
         """Those that are finished."""
@@ -131,7 +143,7 @@ class Analysis:
     def report(self) -> str:
         return report(self.paths, self.fitted, self.validation, self.goodness, self.source.title)
 
-    def code(self, new: Source | None) -> str:
+    def code(self, new: Source | None, force: bool = False) -> str:
         estimator = answers.make_estimator(self.method, self.paths)
         lines = [
             "import hawkesviz as hz\n",
@@ -145,5 +157,6 @@ class Analysis:
         if hasattr(estimator, "predict"):
             lines += ["validation = hz.cross_validate(fitted, paths)", "print(validation)"]
             if new:
-                lines += [f"predictions = hz.prediction_table(fitted, {new.code()})", "print(predictions)"]
+                arguments = f"{new.code()}, force=True" if force else new.code()
+                lines += [f"predictions = hz.prediction_table(fitted, {arguments})", "print(predictions)"]
         return "\n".join(lines) + "\n"

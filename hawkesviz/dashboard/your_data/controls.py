@@ -14,7 +14,7 @@ from hawkesviz.dashboard.your_data.files import Files
 from hawkesviz.dashboard.your_data.settings import NO_COLUMN, READING, TYPED, DataSettings
 from hawkesviz.events.columns import EVENT_ROLES, guess_columns
 
-FORMATS = f"CSV, TSV, xlsx or Parquet, up to {MAX_UPLOAD_BYTES // 10**6} MB"
+FORMATS = f"CSV, text, JSON Lines, xlsx or Parquet, up to {MAX_UPLOAD_BYTES // 10**6} MB"
 
 
 class Controls:
@@ -22,7 +22,7 @@ class Controls:
 
     def __init__(self, settings: DataSettings, on_change: Callable[[], None]) -> None:
         self.settings, self._on_change, self._quiet = settings, on_change, False
-        events = Upload(label="Events", hint=f"Drop a file or click: {FORMATS}")
+        events = Upload(label="Events", hint=f"Drop a file, or one a component: {FORMATS}", several=True)
         trials = Upload(label="Trials", hint="Optional: a row a path")
         self.files = Files(events, trials, self._uploaded)
         self._chosen_for = ""  # the name of the events that the reading choices are for

@@ -9,9 +9,10 @@ from hawkesviz.dashboard.tab import Settings
 from hawkesviz.evaluation.answers import METHODS
 from hawkesviz.events.columns import EVENT_ROLES
 
-TYPED = ("window", "end_time", "date_format", "encoding", "sheet")
-READING = (*EVENT_ROLES, "decimal", *TYPED)
+TYPED = ("window", "keep", "end_time", "time_unit", "date_format", "encoding", "sheet")
+READING = (*EVENT_ROLES, "layout", "header", "decimal", *TYPED)
 NO_COLUMN = "(none)"
+FORCE = "Predict anyway"
 
 
 # A link says nothing about a visitor's file, hence the negative precedence.
@@ -32,14 +33,30 @@ class DataSettings(Settings):
     path = _column("Path column")
     label = _column("Label column")
     group = _column("Group column")
+    count = _column("Count column")
     window = _typed("Window", "Cuts a long log into paths: 30, 1D, or -0.2,0.5 around each trial's start.")
 
+    layout = param.Selector(
+        objects={
+            "automatic": None,
+            "long: a row an event": "long",
+            "times: a column a component": "times",
+            "counts: a column a component": "counts",
+        },
+        label="Layout",
+        precedence=-1,
+    )
+    header = param.Selector(
+        objects={"automatic": None, "yes": True, "no": False}, label="Header", precedence=-1
+    )
+    keep = _typed("Keep rows", "Such as Status=START,POINT.")
     end_time = _typed("End time", "The length of every path.")
+    time_unit = _typed("Time unit", "Such as ms, if the file states none.")
     decimal = param.Selector(
         objects={"automatic": None, "point: 1.5": ".", "comma: 1,5": ","}, label="Decimal mark", precedence=-1
     )
     date_format = _typed("Date format", "Such as %d/%m/%Y.")
-    encoding = _typed("Encoding", "Such as cp1252, if not UTF-8.")
+    encoding = _typed("Encoding", "Such as cp1252, or events.csv=cp1252 for one file.")
     sheet = _typed("Sheet", "Of a workbook, if not the first.")
 
     def reading(self) -> dict[str, Any]:
@@ -49,8 +66,9 @@ class DataSettings(Settings):
         return {name: value for name, value in given.items() if value is not None}
 
 
-def with_labels(message: str) -> str:
+def with_labels(message: str, trials: str = "Trials") -> str:
     """The library names an argument as `end_time`; here the visitor needs the control “End time”."""
-    labels = {name: DataSettings.param[name].label for name in (*READING, "method")} | {"trials": "Trials"}
+    labels = {name: DataSettings.param[name].label for name in (*READING, "method")}
+    labels |= {"trials": trials, "force": FORCE}
     message = re.sub(r"(?<=` to )''( for none)?|(?<=\(or )'' for none", NO_COLUMN, message)
     return re.sub(r"`(\w+)`", lambda word: f"“{labels[word[1]]}”" if word[1] in labels else word[0], message)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import panel as pn
+import panel_material_ui as pmui
 
 from hawkesviz.dashboard.edge_check import EdgeCheck
 from hawkesviz.dashboard.runner import Stage
@@ -17,7 +18,7 @@ from hawkesviz.dashboard.your_data.analysis import Analysis, Source
 from hawkesviz.dashboard.your_data.controls import FORMATS, Controls
 from hawkesviz.dashboard.your_data.files import Files
 from hawkesviz.dashboard.your_data.section import Section
-from hawkesviz.dashboard.your_data.settings import DataSettings
+from hawkesviz.dashboard.your_data.settings import FORCE, DataSettings
 from hawkesviz.evaluation import answers
 from hawkesviz.plots import chapters
 from hawkesviz.storage import SUFFIX
@@ -38,6 +39,7 @@ WELCOME = {
     ],
     "notes": [
         "Other column names are fine: you can choose the columns once the file is in.",
+        "Counts, a column or a file for each component, and files with no header are read too.",
         "A trials table has a row for each path: path, and any of label, group, start and end.",
         "No other visitor sees your files. The server forgets them when you close this browser tab.",
     ],
@@ -55,9 +57,11 @@ class DataTab(Tab):
         self._events: File | None = None  # the file that the answers on the page are of
         self.inputs = Controls(self.settings, self._update)
         self.welcome = Words(**WELCOME, max_width=820)
-        new_events = Upload(label="New events", hint=FORMATS)
+        new_events = Upload(label="New events", hint=FORMATS, several=True)
         new_trials = Upload(label="New trials", hint="Optional: their paths' starts and ends")
-        self.new_files = Files(new_events, new_trials, self._predict)
+        self.new_files = Files(new_events, new_trials, self._new_files_changed)
+        self.force = pmui.Checkbox(label=FORCE, visible=False)
+        self.force.param.watch(lambda _: self._predict(), "value")
         self.sections = {
             "data": Section("Path", urgency=Urgency.FIRST),
             "networks": Section("Class", urgency=Urgency.FIRST, on_click=self._check_edge),
@@ -66,8 +70,9 @@ class DataTab(Tab):
             "background": Section("Background of", cards=1),
             "goodness": Section("Highlight", on_click=self._highlight),
             "validation": Section(),
-            "predictions": Section(cards=1, inputs=[new_events, new_trials]),
+            "predictions": Section(cards=1, inputs=[new_events, new_trials, self.force]),
         }
+        self.sections["predictions"].runner.status.param.watch(self._offer_force, "text")
         self.check = EdgeCheck()
         self.check_words = Words(heading="Does an edge act as the model assumes?")
         self.check_layout = Frame(header=[self.check_words], extras=[self.check.layout])
@@ -100,6 +105,7 @@ class DataTab(Tab):
 
     def _analyse(self, source: Source) -> None:
         self.analysis = analysis = Analysis(source, self.settings.method)
+        self.force.param.update(value=False, visible=False)
 
         def stage(label: str, compute: Any, draw: Any, shown: str, urgency: Urgency = Urgency.FIRST) -> Stage:
             panes = [self.sections[name].layout for name in shown.split()]
@@ -166,10 +172,21 @@ class DataTab(Tab):
         events, trials = self.new_files.events.value, self.new_files.trials.value
         return self.analysis.new_source(events, trials) if self.analysis and events else None
 
+    def _new_files_changed(self) -> None:
+        """A refusal is overruled only for the files that met it."""
+        if self.force.value:
+            self.force.value = False  # This predicts.
+        else:
+            self._predict()
+
+    def _offer_force(self, status: Any) -> None:
+        self.force.visible = self.force.value or f"“{FORCE}”" in status.new
+
     def _predict(self) -> None:
         if not (self.analysis and self.analysis.classifies):
             return
-        fitted, source, section = self.analysis.fitted, self._new_source(), self.sections["predictions"]
+        analysis, source, section = self.analysis, self._new_source(), self.sections["predictions"]
+        force = self.force.value
         self.predictions = found = {}  # A request that has been dropped fills a dict that nobody holds.
 
         def build() -> chapters.Chapter:
@@ -177,8 +194,8 @@ class DataTab(Tab):
                 return chapters.predictions(None)
             paths = source.paths(source.tables())
             self.new_files.were_read(source.events, source.trials)
-            found["predictions"] = table = answers.prediction_table(fitted, paths)
-            return chapters.predictions(table, paths.notes)
+            found["predictions"], notes = analysis.predict(paths, force)
+            return chapters.predictions(found["predictions"], notes)
 
         if self.new_files.arriving:
             section.runner.drop(waiting_for(self.new_files.arriving))
@@ -202,7 +219,7 @@ class DataTab(Tab):
             raise ValueError("There is code to copy once a file has been read.")
         if self.new_files.arriving:
             raise ValueError(f"There is code to copy once {self.new_files.arriving} has arrived.")
-        return self.analysis.code(self._new_source())
+        return self.analysis.code(self._new_source(), self.force.value)
 
     def downloads(self) -> dict[str, Callable[[], str | bytes]]:
         analysis = self.analysis
