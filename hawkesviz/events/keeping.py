@@ -1,20 +1,21 @@
 """Keeping only the rows with certain values."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hawkesviz.events.columns import listing, named, read_names
+from hawkesviz.events.columns import Names, listing, named, read_names
+from hawkesviz.events.layouts import Table
 from hawkesviz.tables.cells import as_text
 
 
 class Kept(NamedTuple):
-    rows: pd.DataFrame
-    real: np.ndarray  # False for a row that only stands for a path with no event left
+    table: Table
+    real: np.ndarray | None  # False for a row that only stands for a path with no event left
     dropped_paths: set[str]
-    note: str
 
 
 def read_keep(keep: Any) -> dict[str, Any]:
@@ -33,30 +34,32 @@ def read_keep(keep: Any) -> dict[str, Any]:
     return found
 
 
-def keep_rows(table: pd.DataFrame, keep: Mapping[str, Any], path: list[str]) -> Kept:
+def keep_rows(table: Table, keep: Mapping[str, Any]) -> Kept:
     """A rule that takes or leaves whole paths chooses among them. Under any other a path may become empty."""
-    paths = read_names(table, path, blanks=True)
-    codes = paths.codes if paths else np.zeros(len(table), int)
-    wanted, chosen = np.ones((2, len(table)), bool)
-    reasons = []
+    if not keep:
+        return Kept(table, None, set())
+    rows = table.rows
+    paths = read_names(rows, table.roles["path"], blanks=True) or Names(np.zeros(len(rows), int), [""])
+    wanted, chosen = np.ones((2, len(rows)), bool)
+    filters, reasons = [], []
     for column, values in keep.items():
-        matching, others = _matching(table, column, values)
-        if others:
-            reasons.append(f" Left out under {column!r}: {listing(others, 8)}.")
+        matching, others = _matching(rows, column, values)
         wanted &= matching
-        if not np.isin(codes[~matching], codes[matching]).any():
+        filters += named(rows, column)
+        whole_paths = not np.isin(paths.codes[~matching], paths.codes[matching]).any()
+        if whole_paths and filters[-1] not in table.roles["component"]:
             chosen &= matching
+        if others:
+            reasons.append(f"Left out under {column!r}: {listing(others, 8)}.")
     if not wanted.any():
-        raise ValueError(f"No row of {table.attrs['name']} meets all the conditions of `keep`.")
-    emptied = chosen & (codes >= 0) & ~np.isin(codes, codes[wanted])
+        raise ValueError(f"No row of {rows.attrs['name']} meets all the conditions of `keep`.")
+    emptied = np.flatnonzero(chosen & (paths.codes >= 0) & ~np.isin(paths.codes, paths.codes[wanted]))
     stay = wanted.copy()
-    stay[np.flatnonzero(emptied)[np.unique(codes[emptied], return_index=True)[1]]] = True
-    gone = (
-        set(paths.names).difference(paths.names[code] for code in np.unique(codes[stay])) if paths else set()
-    )
-    note = f"Rows were chosen by {listing(list(keep))}: {wanted.sum():,} of {len(table):,} were kept."
-    note += "".join(reasons)
-    return Kept(table[stay], wanted[stay], gone, note)
+    stay[emptied[np.unique(paths.codes[emptied], return_index=True)[1]]] = True
+    dropped = set(paths.names).difference(paths.names[code] for code in np.unique(paths.codes[stay]))
+    note = " ".join([f"Of {len(rows):,} rows, {wanted.sum():,} were kept.", *reasons])
+    kept = replace(table, rows=rows[stay], roles=table.roles | {"keep": filters}, notes=(*table.notes, note))
+    return Kept(kept, wanted[stay], dropped)
 
 
 def _matching(table: pd.DataFrame, column: str, values: Any) -> tuple[np.ndarray, list[str]]:

@@ -5,21 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hawkesviz import checks, work
-from hawkesviz.events import columns, layouts, times, unused
+from hawkesviz.events import columns, times, unused
 from hawkesviz.events.columns import Names, listing, read_names
 from hawkesviz.events.counts import read_counts
 from hawkesviz.events.cutting import MAX_CUT_EVENTS
-from hawkesviz.events.files import FILE, open_events
+from hawkesviz.events.files import open_events
 from hawkesviz.events.keeping import keep_rows, read_keep
-from hawkesviz.events.layouts import LAYOUTS, Table
+from hawkesviz.events.layouts import Table
 from hawkesviz.events.paths import SECONDS, Cut, Paths
+from hawkesviz.events.roles import long_table
 from hawkesviz.events.trains import is_recording, read_trains
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table
 from hawkesviz.events.windows import Recordings, Windows, find_windows
-from hawkesviz.tables.cells import as_text, place, shorten
+from hawkesviz.tables.cells import place
 
 
 def read_events(
@@ -62,37 +62,25 @@ def read_events(
     >>> paths.components, paths.counts().tolist()
     (['a', 'b'], [[1, 1], [1, 0]])
     """
+    choices = dict(zip(columns.EVENT_ROLES, (time, component, path, label, group, count), strict=True))
     if is_recording(file_or_frame):
+        if given := [
+            option for option, value in (choices | {"keep": keep, "layout": layout}).items() if value
+        ]:
+            raise ValueError(f"`{given[0]}` is for tables; choose among spike trains with their own library.")
         return read_recording(file_or_frame, trials, window, end_time)
-    choices = {
-        "time": time,
-        "component": component,
-        "path": path,
-        "label": label,
-        "group": group,
-        "count": count,
-    }
     if time_unit is not None and time_unit not in SECONDS:
         raise ValueError(f"`time_unit` must be one of {listing(list(SECONDS))}, not {time_unit!r}.")
     rules = read_keep(keep)
     rows = open_events(file_or_frame, name, header, encoding=encoding, sheet=sheet, decimal=decimal)
     trials = trials_table(trials, encoding)
-    table = _long_table(rows, trials, choices, list(rules), layout, decimal, date_format)
+    table = long_table(rows, trials, choices, list(rules), layout, decimal, date_format)
     del rows
-    real, dropped = None, set[str]()
-    if rules:
-        # A wide table has its column of components only now.
-        filters = [name for column in rules for name in columns.named(table.rows, column)]
-        table = replace(table, roles=table.roles | {"keep": filters})
-        kept = keep_rows(table.rows, rules, table.roles["path"])
-        table = replace(table, rows=kept.rows, notes=(*table.notes, kept.note))
-        real, dropped = kept.real, kept.dropped_paths
-        del kept
+    table, real, dropped = keep_rows(table, rules)
     components = _components(table, real)
     paths = read_names(table.rows, table.roles["path"])
     work.checkpoint()
-    event_times = _times(table, components, paths, decimal, date_format)
-    event_times = replace(event_times, unit=event_times.unit or time_unit)
+    event_times = _times(table, components, paths, decimal, date_format, time_unit)
     if times.has_decimal_commas(table.rows[table.roles["time"][-1]], decimal):
         times.check_length("window", window)
         times.check_length("end_time", end_time)
@@ -102,10 +90,8 @@ def read_events(
     traits = {role: read_names(table.rows, table.roles[role], blanks=True) for role in TRAITS}
     plan = None if trials is None else read_trials(trials, choices, decimal, date_format, dropped)
     cut = plan is not None and "start" in plan.edges
-    notes = [
-        *table.notes,
-        *unused.review(unused.Reading(table, choices, event_times, components, paths, cut)),
-    ]
+    notes = list(table.notes)
+    notes += unused.review(unused.Reading(table, choices, event_times, components, paths, cut))
     if times.like_day_numbers(event_times):
         notes.append(
             "The times are read as plain numbers. If they are a spreadsheet's dates, give `time_unit` as d."
@@ -138,69 +124,6 @@ def read_recording(recording: Any, trials: Any = None, window: Any = None, end_t
     return _assemble(event_times, components, Names(owners, names), {}, plan, window, end_time, notes)
 
 
-def _long_table(
-    rows: pd.DataFrame,
-    trials: pd.DataFrame | None,
-    choices: Mapping[str, Any],
-    filters: list[str],
-    layout: str | None,
-    decimal: str | None,
-    date_format: str | None,
-) -> Table:
-    """Give the columns their roles, and bring a wide table to the long layout."""
-    if layout is not None and layout not in LAYOUTS:
-        raise ValueError(f"`layout` must be one of {listing(list(LAYOUTS))}, not {layout!r}.")
-    absent = LAYOUTS[layout or "long"]
-    for role, choice in choices.items():
-        if choice in (None, ""):
-            continue
-        if role in absent:
-            raise ValueError(
-                f"With the `layout` {layout!r}, no one column is the `{role}`; leave one of them out."
-            )
-        searched = [rows, trials] if trials is not None and role in TRAITS else [rows]
-        if not any(columns.named(one, choice) for one in searched):
-            raise ValueError(_no_column(rows, f"No column is called {choice!r}", role))
-    roles = columns.choose_columns(rows, {**choices, **dict.fromkeys(absent, "")})
-    roles["keep"] = [name for column in filters for name in columns.named(rows, column)]
-    if not roles["time"] and rows.shape[1] == 1 and not any(roles.values()) and not absent:
-        rows = rows.set_axis([columns.time_heading(list(rows.columns), rows.attrs["name"])], axis=1)
-        roles["time"] = list(rows.columns)
-    roles["time"] = times.time_columns(rows, roles["time"], roles["path"])
-    notes = list(rows.attrs["notes"])
-    if rows.attrs["numbered"]:
-        notes.append(f"There is no header in {rows.attrs['name']}, so the first row is data.")
-    if guessed := [
-        f"{role} from {listing(roles[role])}" for role in choices if _guessed(role, roles, choices)
-    ]:
-        notes.append(f"Columns were guessed by name: {', '.join(guessed)}.")
-    table = Table(rows, roles, tuple(notes))
-    stacked = rows.attrs.get("stacked") and FILE in table.others()
-    if layout is None and choices["component"] is None and not stacked:
-        layout = layouts.guess_layout(table, decimal, date_format)
-    if not roles["time"] and layout != "times":
-        raise ValueError(_no_time(rows))
-    if stacked and not roles["component"] and choices["component"] is None and not absent:
-        return replace(table, roles=roles | {"component": [FILE]})
-    return layouts.to_long(table, layout or "long", decimal)
-
-
-def _no_column(rows: pd.DataFrame, problem: str, role: str) -> str:
-    offered = listing(rows.columns)
-    if rows.attrs["numbered"]:
-        first = shorten(", ".join(map(as_text, rows.iloc[0].dropna())))
-        offered += f" (there is no header, and the first row is {first})"
-    return f"{problem} in {rows.attrs['name']}; choose one of {offered} with `{role}`."
-
-
-def _no_time(rows: pd.DataFrame) -> str:
-    message = _no_column(rows, "No column looks like the time", "time")
-    message += " If each column holds one component's times, set `layout` to 'times'."
-    if rows.attrs["numbered"] and rows.attrs.get("separator") == ",":
-        message += " If each row is one time with a decimal comma, give that as `decimal`."
-    return message
-
-
 def _components(table: Table, real: np.ndarray | None) -> Names:
     """Only `real` rows name components. A category with no row is a silent one, unless `keep` left it out."""
     rows, names = table.rows, table.roles["component"]
@@ -222,14 +145,19 @@ def _components(table: Table, real: np.ndarray | None) -> Names:
 
 
 def _times(
-    table: Table, components: Names, paths: Names | None, decimal: str | None, date_format: str | None
+    table: Table,
+    components: Names,
+    paths: Names | None,
+    decimal: str | None,
+    date_format: str | None,
+    unit: str | None,
 ) -> times.Times:
     def owner(row: int) -> str:
         where = f"path {paths.names[paths.codes[row]]}, " if paths else ""
         return f" ({where}component {components.names[components.codes[row]]})"
 
     cells = times.time_cells(table.rows, table.roles["time"])
-    return times.finite(times.read_times(cells, decimal, date_format), cells, owner)
+    return times.finite(times.read_times(cells, decimal, date_format, unit), cells, owner)
 
 
 def _counts(table: Table, real: np.ndarray | None, decimal: str | None) -> np.ndarray | None:
@@ -249,10 +177,6 @@ def _check_one_day(table: Table) -> None:
                 f"In {rows.attrs['name']}, each of {listing([name, *time])} could be the time; "
                 f"choose one with `time`, or give {name!r} as the `path` if times start again each day."
             )
-
-
-def _guessed(role: str, chosen: Mapping[str, list[str]], choices: Mapping[str, Any]) -> bool:
-    return choices[role] is None and [name.casefold() for name in chosen[role]] not in ([], [role])
 
 
 def _assemble(

@@ -74,15 +74,17 @@ def finest_decimals(times: Iterable[Times], lengths: Iterable[Times]) -> int:
     return math.floor(math.log10(_MAX_TICKS / max(reach, 1e-4)))
 
 
-def read_times(cells: pd.Series, decimal: str | None = None, date_format: str | None = None) -> Times:
-    """A column of numbers, dates or durations. Blank cells give NaN."""
-    unit = unit_of(str(cells.name))
+def read_times(
+    cells: pd.Series, decimal: str | None = None, date_format: str | None = None, unit: str | None = None
+) -> Times:
+    """Numbers, dates or durations. Blank cells give NaN. A unit in the heading wins over `unit`."""
+    unit = unit_of(str(cells.name)) or unit
     blank = cells.isna().to_numpy()
     if blank.any():
         return Times(np.where(blank, np.nan, 0.0))
     written = None
     if cells.dtype.kind not in "mM":
-        if has_dates(cells) or _compact_dates(cells, date_format):
+        if has_dates(cells) or _compact_dates(cells, date_format, unit):
             written, cells = cells, parse_dates(cells, date_format)
         elif cells.dtype.kind in "iuf":
             whole = None if cells.dtype.kind == "f" else pa.array(cells.to_numpy())
@@ -114,20 +116,20 @@ def has_dates(cells: pd.Series) -> bool:
     return sum(bool(_DATE.search(cell)) for cell in sample) > len(sample) / 2
 
 
-def _compact_dates(cells: pd.Series, date_format: str | None) -> bool:
+def _compact_dates(cells: pd.Series, date_format: str | None, unit: str | None) -> bool:
     """Whether the numbers are dates such as 20240131235959. No Unix time of our day has 12 or 14 digits."""
     heading, sample = str(cells.name), _sample(cells)
     if not sample or not all(re.fullmatch(COMPACT, cell) for cell in sample):
         return False
     if date_format or "date" in heading.casefold():
         return True
-    if unit_of(heading):
+    if unit:
         return False
     if all(len(cell) > len("20240131") for cell in sample):
         return True
     raise ValueError(
         f"{place(cells, 0)}: {sample[0]!r} may be a date or a number. For dates give the `date_format` "
-        "%Y%m%d; for numbers put their unit in the heading, as in 'time (ms)'."
+        "%Y%m%d; for numbers their `time_unit`, or a heading such as 'time (ms)'."
     )
 
 
@@ -173,7 +175,7 @@ def time_cells(table: pd.DataFrame, chosen: list[str]) -> pd.Series:
 
 
 def _date_columns(table: pd.DataFrame) -> list[str]:
-    """The column that holds several days, whatever it is called, if there is one."""
+    """The column of several days, whatever it is called: without it they would lie on one another."""
     found = [
         str(name)
         for name, cells in table.items()

@@ -81,10 +81,13 @@ def review(reading: Reading) -> list[str]:
     for asked in questions:
         for question in asked:
             raise ValueError(f"In {table.rows.attrs['name']}, {question}.")
-    if not varying:
+    names = [name for name, _ in varying]
+    if "" in table.rows.columns[1:]:  # In the first place, a column with no heading numbers the rows.
+        names.append("")
+    if not names:
         return []
     return [
-        f"Columns that were not used: {listing([name for name, _ in varying])}. If one of them parts paths, "
+        f"Columns that were not used: {listing(names)}. If one of them parts paths, "
         "counts events or marks rows to leave out, give it as `path`, `count` or `keep`."
     ]
 
@@ -144,7 +147,7 @@ def _counts(reading: Reading, columns: list[Column]) -> Iterator[str]:
         if not len(distinct) or distinct.min() < 0:
             continue
         binned = distinct.min() == 0 and evenly_spaced(reading.times.values[reading.busiest])
-        if binned and not roles["component"]:
+        if binned and (len(columns) > 1 or not roles["component"]):
             wide = "if each such column is a component, set `layout` to 'counts'"
             yield f"{_count_question(column.name)}; {wide}"
         elif binned or candidates([column.name], "possible count"):

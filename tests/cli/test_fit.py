@@ -200,6 +200,25 @@ def test_several_files_and_the_options_that_settle_a_layout(paths):
     assert "write it elsewhere" in run("fit units -o units/unit_a.txt").stderr
 
 
+@pytest.mark.parametrize(
+    ("events", "options", "expected"),
+    [
+        ("trial,neuron,time,spike\n1,a,1,0\n1,a,2,1\n1,b,1,1\n1,b,2,0", "", r"Events: +2\n"),
+        ("time,depth\n1,2.5\n2,3.25", "", "Components: +1: events"),
+        ("run,unit,time\n1,a,1\n2,a,2\n2,b,3\n1,b,7\n1,a,8\n2,a,9", "", "set --path to 'run'"),
+        ("timestamp\n20240131235959\n20240201000101", "", "Window length: +62 s"),
+        ("unit,time\n1,1\n1.0,2", "", "'1' and '1.0' look alike"),
+        ("a,b\n1,2\n3,4\n5,0", "", r"Events: +5\n"),
+        ("unit;time\na;0,5\na;2,25", "--window 2,5", "--window '2,5' may be one number or two"),
+        ("%PDF-1.7", "", "a PDF document"),
+    ],
+)
+def test_files_that_could_be_misread(tmp_path, monkeypatch, events, options, expected):
+    monkeypatch.chdir(tmp_path)
+    Path("events.csv").write_text(events)
+    assert re.search(expected, run(f"fit events.csv {options} --method lasso --decay 1 -o model").output)
+
+
 def test_options_alone_go_to_serve(monkeypatch):
     serve = click.Command(
         "serve", params=[click.Option(["--port"])], callback=lambda port: click.echo(f"on {port}")

@@ -14,7 +14,8 @@ import hawkesviz as hz
 from hawkesviz.cli import main
 from hawkesviz.dashboard import upload as uploads
 from hawkesviz.dashboard.your_data.analysis import Analysis, Source
-from hawkesviz.dashboard.your_data.settings import with_labels
+from hawkesviz.dashboard.your_data.settings import DataSettings, with_labels
+from hawkesviz.dashboard.your_data.tab import DataTab
 from tests.browser import PATIENCE, POSITION, Dashboard, serving
 from tests.events.test_layouts import AWKWARD
 from tests.uploading import TAB, enter, facts, pick, rows, send, upload
@@ -194,28 +195,36 @@ def test_several_files_no_header_and_a_count_column(dashboard, monkeypatch):
     assert facts(pick(dashboard, "Count column", "(none)"))["Events"] == "6"
 
 
-def test_new_events_in_another_unit_are_converted_or_refused(dashboard):
+def test_new_events_in_another_unit_are_converted_or_refused():
     seconds = pd.read_csv(io.StringIO(ring(list("abcd"), ["x", "y"], 30)))
+    tab = DataTab(DataSettings(method="plugin"))
 
     def saved(heading, factor=1, rows=seconds):
-        return "events.csv", rows.assign(time=rows["time"] * factor).rename(
-            columns={"time": heading}
-        ).to_csv()
+        table = rows.assign(time=rows["time"] * factor).rename(columns={"time": heading})
+        return uploads.File("events.csv", table.to_csv().encode())
 
-    upload(dashboard.open(TAB + "&method=plugin"), "Events", saved("time (ms)", 1000))
-    dashboard.page.get_by_text("More about the file").click()
-    enter(dashboard, "End time", "10000")
-    expected = rows(upload(dashboard, "New events", saved("time", 1000)).card("Predictions"))
-    assert {row[1] for row in expected[1:]} == {"x", "y"}
-    assert rows(upload(dashboard, "New events", saved("time (s)")).card("Predictions")) == expected
+    def predicted(file):
+        tab.new_files.events.value = file
+        return tab.results()["predictions"]
 
-    assert "unit looks different" in upload(dashboard, "New events", saved("time")).error()
-    assert not dashboard.card("Predictions").count()
-    dashboard.page.get_by_role("checkbox", name="Predict anyway").check()
-    assert len(rows(dashboard.settle().card("Predictions"))) == 1 + 30 and "force=True" in dashboard.copied()
-    half = saved("time (s)", rows=seconds[seconds["component"] < "c"])
-    assert "lack 2 of the model's 4" in upload(dashboard, "New events", half).error()
-    assert "no row in “New trials”" in upload(dashboard, "New trials", ("trials.csv", "path\nz")).error()
+    tab.inputs.files.events.value = saved("time (ms)", 1000)
+    tab.settings.end_time = "10000"
+    tab.runner.wait()
+    expected = predicted(saved("time", 1000))
+    assert set(expected["predicted"]) == {"x", "y"} and not tab.force.visible
+    pd.testing.assert_frame_equal(predicted(saved("time (s)")), expected)
+    with pytest.raises(ValueError, match=r"unit looks different.*“Predict anyway”"):
+        predicted(saved("time"))
+    assert tab.force.visible
+    tab.force.value = True
+    assert len(tab.results()["predictions"]) == 30 and "force=True" in tab.code()
+    with pytest.raises(ValueError, match="lack 2 of the model's 4"):
+        predicted(saved("time (s)", rows=seconds[seconds["component"] < "c"]))
+    predicted(saved("time (s)", rows=seconds[seconds["component"] < "d"]))
+    assert "taken to have been silent" in tab.sections["predictions"].words.notes[-1]
+    tab.new_files.trials.value = uploads.File("trials.csv", b"path\nz")
+    with pytest.raises(ValueError, match="no row in “New trials”"):
+        tab.results()
 
 
 def test_the_example_is_one_click_away_and_can_be_cancelled_and_resumed(dashboard):

@@ -254,6 +254,7 @@ def test_every_column_that_varies_and_is_not_used_is_named():
     events = log(1, 50).drop(columns="path")
     events = events.assign(size=events.time**2, side=events.index % 2, rig="A", area=events.component)
     assert "not used: 'size', 'side', 'area'." in hz.read_events(events).notes[0]
+    assert "not used: ''." in hz.read_events(b"component,,time\na,1,1\nb,2,2").notes[0]
 
 
 def test_a_catalogue_has_one_component(shared_data):
@@ -271,10 +272,11 @@ def test_keep_leaves_a_path_empty_unless_it_chooses_whole_paths():
     trials = b"trial,end\n1,5\n2,5\n3,5"
     units = hz.read_events(BOUTS, trials, keep={"unit": "a"})
     assert (lists(units), units.labels.tolist()) == ([[[1]], [[]], [[4]]], ["x", "y", "x"])
-    assert "2 of 5 were kept. Left out under 'unit': 'b'." in str(hz.summarize(units))
+    assert "Of 5 rows, 2 were kept. Left out under 'unit': 'b'." in str(hz.summarize(units))
     assert lists(hz.read_events(BOUTS, trials, keep="RAT=A")) == [[[1], [2]], [[], [3]]]
     assert lists(hz.read_events(BOUTS, trials, keep="rat=A; unit=a")) == [[[1]], [[]]]
     assert lists(hz.read_events(BOUTS, keep={"trial": [2]})) == [[[3]]]
+    assert lists(hz.read_events(b"trial,unit,time\n1,a,1\n2,b,2", keep="unit=a")) == [[[1]], [[]]]
     assert totals(hz.read_events(AWKWARD / "wide_units.tsv", keep="component=unit_b")) == {"unit_b": 2}
 
 

@@ -48,6 +48,8 @@ def test_a_pynapple_group_is_not_silent_between_its_epochs(real):
         assert (paths.components, paths.time_unit, paths.end_times.tolist()) == (["3", "7"], "s", [2, 3])
         assert lists(paths) == [[[0.5, 1.25], []], [[0.5], [1]]]
     assert hz.read_events(group, window="2s").end_times.tolist() == [2, 2, 1]
+    with pytest.raises(ValueError, match="`keep` is for tables"):
+        hz.read_events(group, keep={"unit": 3})
     cut = hz.read_events(group, trials)
     assert (lists(cut), cut.labels.tolist()) == ([[[0.25], []]], ["go"])
 
