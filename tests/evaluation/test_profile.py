@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 import hawkesviz as hz
 from benchmarks.curves_band import CASES, EDGE, LOOP, share_outside
 from hawkesviz import work
-from hawkesviz.functional import profile
+from hawkesviz.evaluation import profile
 
 QUICK = {"n_simulations": 39}
 
