@@ -156,7 +156,7 @@ def lesson(browser, process, url, options):
     report(
         f"{options.clients} visitors open one lesson: the last has it, s",
         time.perf_counter() - start,
-        high=30,
+        high=10,
     )
     print(f"  server CPU a visit: {(sum(process.cpu_times()[:2]) - used) / options.clients:.2f} s")
     visitor.page.close()

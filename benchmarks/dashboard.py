@@ -33,6 +33,7 @@ CHANGE = """async ([box, value, names]) => {
 }"""
 HAS_DATA = """name => window.Bokeh?.documents[0] && [...Bokeh.documents[0].all_models]
     .some((model) => model.name === name && model.get_length() > 0) && Bokeh.documents[0].is_idle"""
+TRANSFERRED = "performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
 
 
 def change(visitor, label, value, names=("matrices", "ebic", "errors")):
@@ -62,17 +63,20 @@ def repaints(browser, url, repeats):
 
 def starts(browser):
     with tempfile.TemporaryDirectory() as empty:
-        for what, target in ("The very first start", 20), ("A later start", 6):
+        for what, target in ("The very first start", 20), ("A later start", 4.5):
             visitor, start = Dashboard(browser, ""), time.perf_counter()
             options = {"env": os.environ | {"NUMBA_CACHE_DIR": empty}, "stdout": subprocess.DEVNULL}
             with serving(*COMMAND, **options) as (_, url):
-                visitor.page.goto(url)
+                visitor.page.goto(url, wait_until="commit")
+                visitor.page.locator("progress:visible").first.wait_for()
+                report(f"{what}: a page with progress, s", time.perf_counter() - start, high=1.5)
                 visitor.page.locator(".status:visible").first.wait_for()
-                print(f"{what}: the page, with progress, s: {time.perf_counter() - start:.2f}")
+                print(f"{what}: the controls, s: {time.perf_counter() - start:.2f}")
                 visitor.page.wait_for_function(HAS_DATA, arg="errors")
                 report(f"{what}: matrices and four errors, s", time.perf_counter() - start, high=target)
                 visitor.settle()
                 print(f"{what}: everything, s: {time.perf_counter() - start:.2f}")
+                print(f"{what}: transferred, MB: {visitor.page.evaluate(TRANSFERRED) / 1e6:.1f}")
                 visitor.page.close()
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import threading
 from pathlib import Path
 
 import click
@@ -43,21 +44,32 @@ def serve(
         raise click.UsageError("The password is empty.")
     import webbrowser
 
-    gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
-    from hawkesviz.dashboard.server import EVERYWHERE, make_server, network_hosts
+    from hawkesviz.dashboard.starting import EVERYWHERE, StandIn
 
-    gc.enable()
     address = address or (EVERYWHERE if classroom else "127.0.0.1")
     try:
-        server = make_server(address, port, origin, password, lessons)
+        stand_in = StandIn(address, port)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise click.ClickException(f"Port {port} is in use. Choose another with --port.") from None
         raise click.ClickException(f"Cannot listen on {address}, port {port}: {error.strerror}.") from None
     url = f"http://{'localhost' if address in (EVERYWHERE, '127.0.0.1') else address}:{port}/"
     click.echo(f"The dashboard is at {url}  (Ctrl-C stops it)")
+    if not no_browser:
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
+    try:
+        from hawkesviz.dashboard.explorer import add_lessons
+        from hawkesviz.dashboard.server import make_server, network_hosts
+
+        if lessons:
+            add_lessons(lessons)
+    finally:
+        gc.enable()
+        stand_in.free_port()
+    server = make_server(address, port, origin, password)
+    stand_in.replaced.set()
     for host in network_hosts() if address == EVERYWHERE else []:
         click.echo(f"Others on your network open http://{host}:{port}/")
-    if not no_browser:
-        server.io_loop.run_in_executor(None, webbrowser.open, url)
     server.run_until_shutdown()

@@ -27,7 +27,6 @@ class Status(JSComponent):
     stopped = param.Boolean()
     fraction = param.Number()
     resume_label = param.String("Go on")
-    shown = param.Boolean(doc="Set by the browser, once it has drawn this line.")
 
     _esm = asset("status.js")
     _stylesheets: ClassVar = [asset("status.css")]
@@ -55,7 +54,7 @@ class Card(JSComponent):
     tip = param.String(doc="How to read the figure; shown on the title's question mark.")
     key = param.List(doc="Entries of the legend: (mark, colour, text), where a mark is a character.")
 
-    _esm = asset("card.js")
+    _esm = asset("internals.js") + asset("card.js")
     _stylesheets: ClassVar = [asset("card.css")]
 
     def __init__(self, body: Any, title: str = "", **params: Any) -> None:

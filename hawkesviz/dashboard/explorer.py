@@ -9,7 +9,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 # Panel tells only one connected visitor of a component that is imported later, with its tab.
-from hawkesviz.dashboard import links, upload, words  # noqa: F401
+from hawkesviz.dashboard import links, notebook, upload, words  # noqa: F401
 from hawkesviz.dashboard.components import Status
 from hawkesviz.dashboard.lesson import LESSONS, Banner, Lesson, read_lessons
 from hawkesviz.dashboard.tab import Focus, Tab
@@ -29,6 +29,7 @@ THEME = {
     mode: {"palette": {"primary": {"main": colour}}, "typography": {"button": BUTTON}}
     for mode, colour in {"light": theme.ACCENT, "dark": "#6aaaf2"}.items()
 }
+PAPER = {"elevation": 0, "sizing_mode": "stretch_width", "margin": 0, "theme_config": THEME}
 
 
 def tab_class(name: str) -> type[Tab]:
@@ -76,6 +77,7 @@ class Explorer(pn.viewable.Viewer):
             lessons=[(LESSON + name, one.title) for name, one in LESSONS.items()],
             tab=tab if lesson is None else LESSON + lesson,
         )
+        self._cells = notebook.Cells(self.toolbar, self.body, **PAPER)
         self._open(self.toolbar.tab, settings)
         self.toolbar.param.watch(lambda event: self._open(event.new, {}), "tab")
 
@@ -163,8 +165,10 @@ class Explorer(pn.viewable.Viewer):
         self.notice.visible = False
 
     def __panel__(self) -> Any:
-        parts = self.toolbar, self.body
-        return pmui.Paper(*parts, elevation=0, sizing_mode="stretch_width", margin=0, theme_config=THEME)
+        if loop := notebook.kernel_loop():
+            notebook.load_panel()
+            return self._cells.output(loop)
+        return pmui.Paper(self.toolbar, self.body, **PAPER)
 
 
 def _build(tab: str, values: Mapping[str, Any], focus: Focus | None = None) -> Tab:

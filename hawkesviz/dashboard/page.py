@@ -2,34 +2,42 @@
 
 import panel as pn
 import panel_material_ui as pmui
-from panel.io.resources import LOCAL_DIST
-from panel.util import edit_readonly
 
 from hawkesviz.dashboard.explorer import THEME, Explorer
+from hawkesviz.dashboard.internals import ignore_other_visitors, keep_stylesheets_local
+
+# Material lays the bar over the page and reserves a fixed height for it. Ours wraps, so it goes in the flow.
+LOOKS = {
+    "flexDirection": "column",
+    "height": "100dvh",
+    "& header": {"position": "relative", "background": "#16283f", "boxShadow": "none", "color": "#fff"},
+    "& header svg": {"color": "#fff"},
+    "& header .MuiToolbar-root": {"minHeight": "48px"},
+    "& main": {"width": "100%", "minHeight": 0, "margin": 0},
+    "& main .MuiToolbar-root": {"display": "none"},
+    "@media (max-width: 750px)": {
+        "& header .MuiToolbar-root": {"padding": 0, "alignItems": "flex-end"},
+        "& header .title": {"display": "none"},
+        "& header .MuiIconButton-root": {"position": "absolute", "right": 0},
+    },
+}
 
 
 def page() -> pmui.Page:
     """One visitor's page, in the state that their link asks for."""
-    # Panel sets this only as it writes the HTML. A session that is made anew for a late page would use a CDN.
-    local = f"{pn.state.rel_path}/{LOCAL_DIST}" if pn.state.rel_path else LOCAL_DIST
-    if pn.state.curdoc:
-        pn.state.curdoc.template_variables["dist_url"] = local
+    keep_stylesheets_local()
     texts = {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()}
     explorer = Explorer.from_link(texts)
     explorer.toolbar.served = True
-    bar = {"backgroundColor": "#16283f", "backgroundImage": "none", "boxShadow": "none", "color": "#fff"}
-    height = {"minHeight": "48px", "@media (max-width: 750px)": {"minHeight": "84px"}}  # where the bar wraps
     whole = pmui.Page(
         title="hawkesviz",
         header=[explorer.toolbar],
         main=[explorer.body],
         busy_indicator=None,
         theme_config=THEME,
-        sx={"& .MuiAppBar-root": bar, "& .MuiToolbar-root": height, "& header svg": {"color": "#fff"}},
+        sx=LOOKS,
     )
     explorer.toolbar.dark = whole.dark_theme
     whole.link(explorer.toolbar, dark_theme="dark")
-    # It would follow the server's one busy flag: any visitor's move then walks every open page's models.
-    with edit_readonly(whole):
-        whole.busy = False
+    ignore_other_visitors(whole)
     return whole

@@ -4,9 +4,7 @@ A result belongs to the request that made it. Once another is made, the result i
 and its panes are dimmed and left out of pictures, whether the new request ends well, fails or is cancelled.
 """
 
-import asyncio
 import logging
-import sys
 import threading
 import time
 from collections import deque
@@ -21,6 +19,7 @@ from panel.io.state import set_curdoc
 
 from hawkesviz import work
 from hawkesviz.dashboard.components import Status
+from hawkesviz.dashboard.notebook import kernel_loop
 from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 
 PROGRESS_SECONDS = 0.5
@@ -66,12 +65,10 @@ class Runner:
         self._thread: threading.Thread | None = None
         self._updates: deque[tuple[threading.Event, Callable[[], None]]] = deque()
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
-        self._loop = None if self._document else _notebook_loop()
+        self._loop = None if self._document else kernel_loop()
         # Panel drops what is drawn between a page's arrival and its first paint, so results wait for that.
-        self._ready = pn.state.loaded if self._document else not self._loop
-        if self._loop:
-            self.status.param.watch(lambda _: self._begin(), "shown")
-        elif self._document:
+        self._ready = pn.state.loaded if self._document else True
+        if self._document:
             self._document.on_session_destroyed(lambda _: self._forget())
             if not self._ready:
                 pn.state.onload(self._begin)
@@ -237,11 +234,6 @@ class Runner:
 
 def _panes(stages: Sequence[Stage]) -> set[Any]:
     return {pane for stage in stages for pane in stage.panes}
-
-
-def _notebook_loop() -> asyncio.AbstractEventLoop | None:
-    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-    return asyncio.get_running_loop() if hasattr(shell, "kernel") else None
 
 
 def sentence(error: Exception) -> str:

@@ -9,21 +9,26 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
+from bokeh.settings import settings as bokeh_settings
 from panel.io.server import get_server
 
 from hawkesviz.dashboard.components import STATIC
-from hawkesviz.dashboard.explorer import TABS, add_lessons, tab_class
+from hawkesviz.dashboard.compression import GzipScripts
+from hawkesviz.dashboard.explorer import TABS, tab_class
+from hawkesviz.dashboard.internals import remember_what_pages_share
 from hawkesviz.dashboard.page import page
 from hawkesviz.dashboard.scheduling import QUEUE
 from hawkesviz.dashboard.simulation.experiment import Experiment
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
+from hawkesviz.dashboard.starting import EVERYWHERE
 
-EVERYWHERE = "0.0.0.0"
+# Objects made before Python looks for garbage. A page's objects live on, so with the default of 700 the
+# collector would walk them again and again while the page is built.
+YOUNG_OBJECTS = 100_000
 
 
 def network_hosts() -> list[str]:
@@ -44,12 +49,8 @@ def origins(address: str, port: int, extra: Sequence[str] = ()) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def make_server(
-    address: str, port: int, extra_origins: Sequence[str], password: str | None, lessons: Path | None
-) -> Any:
+def make_server(address: str, port: int, extra_origins: Sequence[str], password: str | None) -> Any:
     """Bound to its port, but not yet started."""
-    if lessons:
-        add_lessons(lessons)
     if password and os.path.isfile(password):
         raise ValueError("The password is also a file's name, which Panel would read as a list of users.")
     login = {
@@ -58,19 +59,25 @@ def make_server(
         "login_template": str(STATIC / "login.html"),  # Panel's own pages ask an outside host.
         "logout_template": str(STATIC / "login.html"),
     }
+    # Panel collects garbage after each visit, and would walk all the libraries every time. This must
+    # precede the first visitor, as whatever is frozen is never freed.
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     server = get_server(
         page,
         port=port,
         address=address,
         websocket_origin=origins(address, port, extra_origins),
         title="hawkesviz",
+        transforms=[GzipScripts],
         unused_session_lifetime_milliseconds=30_000,  # When a class arrives at once, pages connect late.
         check_unused_sessions_milliseconds=2_000,
         **(login if password else {}),
     )
-    # Panel collects garbage after each visit, and would walk all the libraries every time. This must
-    # precede the first visitor, as whatever is frozen is never freed.
-    gc.freeze()
+    bokeh_settings.perform_document_validation.set_value(
+        False
+    )  # It would check the same page for each visitor.
+    remember_what_pages_share()
     threading.Thread(target=_keep_house, daemon=True).start()
     return server
 

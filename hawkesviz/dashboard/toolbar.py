@@ -25,7 +25,7 @@ class Toolbar(JSComponent):
     dark = param.Boolean(doc="Whether the page is dark, which its link then says.")
     served = param.Boolean(doc="Whether the page's address is ours to change, unlike a notebook's.")
 
-    _esm = asset("toolbar.js")
+    _esm = asset("internals.js") + asset("toolbar.js")
     _stylesheets: ClassVar = [asset("toolbar.css")]
 
     def __init__(self, current: Callable[[], Tab], **params: Any) -> None:

@@ -114,6 +114,7 @@ class ErrorBars:
         plot.add_layout(self.bayes)
         plot.ygrid.visible = False
         _percent(plot.xaxis[0])
+        theme.style(plot)
 
     def show(self, rates: Mapping[str, tuple[float, float, float]]) -> None:
         """`rates` has the error, and its interval's two ends."""

@@ -1,12 +1,12 @@
 """One meaning for each colour, and figures that read well on light and dark pages.
 
 Colours are mid-tones from the colour-blind-safe sets of Okabe and Ito and of Paul Tol. Backgrounds are
-transparent; the page recolours axes and titles to suit its theme.
+transparent; the page recolours axes, titles and the words that are tagged "ink" to suit its theme.
 """
 
 from typing import Any
 
-from bokeh.models import ColumnDataSource, Plot
+from bokeh.models import ColumnDataSource, Plot, Text
 from bokeh.plotting import figure as bokeh_figure
 
 ACCENT = "#2b7bd6"  # excitation: edges, their weights, intensities; and any lone estimate
@@ -50,6 +50,10 @@ def style(plot: Plot) -> Plot:
     for part in plot, plot.toolbar, plot.title, *plot.axis, *plot.grid:
         if part is not None:
             part.syncable = False
+    for renderer in plot.renderers:
+        glyph = getattr(renderer, "glyph", None)  # A graph has none.
+        if isinstance(glyph, Text):  # No one grey is clear on white and on black.
+            glyph.update(tags=["ink"], syncable=False)
     return plot
 
 

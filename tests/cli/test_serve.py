@@ -1,17 +1,28 @@
 """The `hawkesviz` command as a server. It listens on loopback only, even for a class."""
 
+import gzip
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
+from urllib.request import Request, urlopen
 
 import psutil
 import pytest
 from click.testing import CliRunner
 
 from hawkesviz.cli import main
-from hawkesviz.dashboard import server
-from tests.browser import ROUND_TRIP, Dashboard, serving
+from hawkesviz.dashboard import server, starting
+from tests.browser import ROUND_TRIP, Dashboard, serving, visiting
 
 COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
+SLOW_IMPORT = """import os, sys, time
+class Gate:
+    def find_spec(name, *_):
+        while name == "numpy" and os.path.exists({gate!r}):
+            time.sleep(0.05)
+sys.meta_path.insert(0, Gate)
+from hawkesviz.cli import main; main()"""
 
 
 def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium, tmp_path):
@@ -39,6 +50,24 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
             assert time.monotonic() < deadline
 
 
+def test_a_page_shows_progress_before_the_libraries_are_loaded_and_scripts_come_compressed(
+    chromium, tmp_path
+):
+    gate = tmp_path / "gate"
+    gate.touch()
+    with serving("-c", SLOW_IMPORT.format(gate=str(gate)), "--no-browser") as (_, url):
+        with visiting(chromium, url) as visitor, ThreadPoolExecutor(1) as pool:
+            request = Request(f"{url}/static/js/bokeh.min.js", headers={"Accept-Encoding": "gzip"})
+            early = pool.submit(urlopen, request)
+            visitor.page.goto(f"{url}/?lesson=hawkes", wait_until="domcontentloaded")
+            assert visitor.page.get_by_role("progressbar", name="Starting").is_visible() and not early.done()
+            gate.unlink()
+            assert visitor.arrive().card("One path").is_visible()
+            packed = early.result().read()
+        script = urlopen(request.full_url).read()
+    assert gzip.decompress(packed) == script and len(packed) < len(script) / 3
+
+
 def test_a_class_may_come_by_this_machines_names_and_no_others(monkeypatch):
     monkeypatch.setattr(server, "network_hosts", lambda: ["192.0.2.7"])
     monkeypatch.setattr(socket, "gethostname", lambda: "Desk")
@@ -57,10 +86,11 @@ def test_classroom_listens_everywhere_and_says_where(monkeypatch):
             pass
 
     calls = []
+    monkeypatch.setattr(starting, "StandIn", Mock())
     monkeypatch.setattr(server, "make_server", Stopped)
     monkeypatch.setattr(server, "network_hosts", lambda: ["192.0.2.7"])
     result = CliRunner().invoke(main, ["--classroom", "--no-browser", "--password"], input="word\n")
-    assert calls == [("0.0.0.0", 5006, (), "word", None)] and "http://192.0.2.7:5006/" in result.output
+    assert calls == [("0.0.0.0", 5006, (), "word")] and "http://192.0.2.7:5006/" in result.output
 
 
 @pytest.mark.parametrize(

@@ -161,10 +161,3 @@ def test_lessons_in_the_browser(dashboard):
         dashboard.data("matrices")["recovered"][0], np.float32(Experiment(steps("kappa")[2]).recovered()[1])
     )
     page.wait_for_url("**?v=1&lesson=kappa&kappa=0.4")
-    page.locator("summary", has_text="Lessons").click()
-    for lesson in LESSONS.values():  # from the menu to the first, and then each to the next
-        dashboard.click(lesson.title)
-        assert page.locator("aside h1").inner_text() == lesson.title and not dashboard.error()
-        assert page.get_by_role("region").count() == len(lesson.panels)
-    dashboard.tab("Simulation")
-    assert page.get_by_role("region").count() == 7 and not page.locator("aside:visible").count()

@@ -1,49 +1,220 @@
-"""The dashboard inside a real JupyterLab."""
+"""The dashboard inside a real JupyterLab with its default limits, after Run All Cells."""
 
 import os
+import re
 import secrets
-import shutil
+import sys
 
+import nbformat
+import panel as pn
+import pytest
+from playwright.sync_api import expect
+
+import hawkesviz as hz
+from hawkesviz.dashboard import notebook
 from tests.browser import ROOT, Dashboard, serving
+from tests.dashboard.test_runner import until
+from tests.dashboard.test_your_data_tab import ring
 
-SHOWN = """size => window.Bokeh?.documents?.some((doc) => [...doc.all_models]
-    .some((model) => model.name === "matrices" && model.data.size[0] === size))"""
+LAB = [
+    *("-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--log-level=ERROR"),
+    *("--expose-app-in-browser", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+]
+SMALL_DEFAULTS = """from hawkesviz.dashboard.explorer import tab_class
+tab_class("simulation").Settings.param.update(n_components=6, n_paths=60, curve_steps=10)
+tab_class("study").Settings.param.update(n_components=[5], n_paths=[100], methods=["PI"], n_test=100)
+tab_class("data").Settings.method = "lasso"
+"""
+# With that of notebooks/explorer.ipynb, one explorer starts on each tab.
+MORE_CELLS = [
+    SMALL_DEFAULTS,
+    'hz.Explorer(tab="data")',
+    'hz.Explorer(tab="study")',
+    'hz.Explorer(tab="curves")',
+]
+TITLES = ["Simulation", "Your data", "Study", "Curves"]
+MEASURE_MESSAGES = """{
+    const send = WebSocket.prototype.send
+    window.largestMessage = 0
+    WebSocket.prototype.send = function (data) {
+        largestMessage = Math.max(largestMessage, data.byteLength ?? data.length)
+        send.call(this, data)
+    }
+}"""
+IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
+EXECUTE = """code => jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute(
+    {code: "", user_expressions: {value: code}}).done.then((reply) => reply.content.user_expressions.value)"""
+APPEND_CELL = """source => {
+    const {content} = jupyterapp.shell.currentWidget
+    content.model.sharedModel.addCell({cell_type: "code", source, metadata: {trusted: true}})
+    content.deselectAll()
+    content.activeCellIndex = content.widgets.length - 1
+}"""
+# Through ipywidgets, Panel asks its CDN for some stylesheets. The explorer must work without them.
+REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|net::ERR_FAILED"
+SCROLL_TO_CELL = """async source => {
+    const {content} = jupyterapp.shell.currentWidget
+    const index = content.widgets.findIndex((cell) => cell.model.sharedModel.source.includes(source))
+    await content.scrollToCell(content.widgets[index], "start")
+    return content.widgets[index].node.id = `cell${index}`
+}"""
 
 
-def test_the_embedded_dashboard_follows_code_and_controls(chromium, tmp_path):
-    shutil.copy(ROOT / "notebooks" / "explorer.ipynb", tmp_path)
-    token = secrets.token_hex()
-    folders = "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"
-    env = os.environ | {"JUPYTER_TOKEN": token} | {name: str(tmp_path / name) for name in folders}
-    lab = [
-        *("-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--log-level=ERROR"),
-        *("--expose-app-in-browser", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    with serving(*lab, cwd=tmp_path, env=env) as (_, url):
-        visitor = Dashboard(chromium, url, 1500, 1400)
+@pytest.fixture(scope="module")
+def visitor(chromium, tmp_path_factory):
+    """A visitor to the notebook, all of whose cells have been run."""
+    folder, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
+    cells = nbformat.read(ROOT / "notebooks" / "explorer.ipynb", as_version=4)
+    cells.cells += [nbformat.v4.new_code_cell(code) for code in MORE_CELLS]
+    nbformat.write(cells, folder / "explorer.ipynb")
+    names = "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"
+    env = os.environ | {"JUPYTER_TOKEN": token} | {name: str(folder / name) for name in names}
+    with serving(*LAB, cwd=folder, env=env) as (_, url):
+        visitor = Dashboard(chromium, url, 1500, 1000)
         page = visitor.page
+        page.on("console", lambda line: "Python failed" in line.text and visitor.problems.append(line.text))
+        page.add_init_script(MEASURE_MESSAGES)
         page.goto(f"{url}/lab/tree/explorer.ipynb?token={token}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
-        )
-
-        def run_cells(count):
-            for _ in range(count):
-                page.evaluate("() => jupyterapp.commands.execute('notebook:run-cell-and-select-next')")
-
-        run_cells(3)
-        page.wait_for_function(SHOWN, arg=10)
-        run_cells(2)
-        page.wait_for_function(SHOWN, arg=12)
-        box = page.get_by_label("Components M, typed")
-        box.click(click_count=3)
-        box.press_sequentially("7\n")
-        page.wait_for_function(SHOWN, arg=7)
-        page.get_by_text("Held-out paths chose").wait_for()
-        page.locator(".status[data-state=busy]").wait_for(state="detached")
-        assert len(visitor.data("errors")["method"]) == 5 and "7" in visitor.copied()
-        visitor.page.get_by_role("tab", name="Curves").click()
-        page.locator(".note", has_text="MSPE").first.wait_for()
-        assert not visitor.problems
+        page.wait_for_function(IDLE)
+        command(page, "notebook:run-all-cells")
+        yield visitor
         page.close()
+    assert not visitor.problems, "\n".join(visitor.problems)
+
+
+@pytest.fixture
+def lab(visitor):
+    return visitor.page
+
+
+def command(page, name):
+    page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
+
+
+def evaluate(page, expression):
+    """The value of a Python expression in the notebook's kernel, through JSON."""
+    reply = page.evaluate(EXECUTE, f"__import__('IPython').display.JSON([{expression}])")
+    assert reply["status"] == "ok", reply
+    return reply["data"]["application/json"][0]
+
+
+def output(page, source):
+    """The output of the cell whose code contains `source`, scrolled into view."""
+    return page.locator(f"#{page.evaluate(SCROLL_TO_CELL, source)}")
+
+
+def run(page, code):
+    """The output of a new last cell."""
+    page.evaluate(APPEND_CELL, code)
+    command(page, "notebook:run-cell")
+    return output(page, code)
+
+
+def card(cell, title):
+    """Here and below by CSS, as finding a role among so many elements takes seconds."""
+    return cell.locator(f'section[aria-label="{title}"]:visible')
+
+
+def click(cell, text):
+    cell.locator(f'button:text-is("{text}")').click()
+
+
+def box(cell, label):
+    return cell.locator(f'input[aria-label="{label}, typed"]')
+
+
+def type_into(cell, label, value):
+    """With real keys, as JupyterLab would like digits and Enter for itself."""
+    box(cell, label).click(click_count=3)
+    cell.page.keyboard.type(f"{value}\n")
+
+
+def use_simulation(cell):
+    type_into(cell, "Components M", 4)
+    edges = (hz.scenario(1, 4).models[0].adjacency > 0).sum()
+    expect(card(cell, "True network, class 1").locator(".note")).to_contain_text(f"{edges} edges")
+
+
+def use_your_data(cell):
+    file = {"name": "ring.csv", "mimeType": "text/csv", "buffer": ring(["ant", "bee"], n_paths=12).encode()}
+    cell.locator('input[aria-label="Events"]').set_input_files(file)
+    expect(card(cell, "All edges")).to_contain_text("bee")
+
+
+def use_study(cell):
+    type_into(cell, "Repeats", 1)
+    expect(card(cell, "Error against n")).to_contain_text("1 of 1 runs")
+
+
+def use_curves(cell):
+    type_into(cell, "Dimension m₁", 7)
+    expect(card(cell, "Paper's rule").locator(".note")).to_contain_text("m₁ = 7,")
+
+
+USES = dict(zip(TITLES, [use_simulation, use_your_data, use_study, use_curves], strict=True))
+
+
+def test_after_run_all_the_controls_the_figures_and_python_agree(lab):
+    cell = output(lab, "explorer = hz.Explorer")
+    edges = (hz.scenario(1, 12).models[0].adjacency > 0).sum()
+    expect(card(cell, "True network, class 1").locator(".note")).to_contain_text(f"{edges} edges")
+    expect(box(cell, "Components M")).to_have_value("12")
+    expect(card(cell, "One path of class 1").locator("button")).to_have_text("Play")
+    type_into(cell, "Paths n", 90)
+    until(lambda: evaluate(lab, "explorer.settings.n_paths") == 90)
+    assert evaluate(lab, "len(explorer.results['paths'])") == 90
+
+
+@pytest.mark.parametrize("start", TITLES)
+def test_each_tab_leads_to_every_other(lab, start):
+    sources = ["explorer = hz.Explorer", 'tab="data"', 'tab="study"', 'tab="curves"']
+    cell = output(lab, sources[TITLES.index(start)])
+    for title in [other for other in TITLES if other != start]:
+        click(cell, title)
+        USES[title](cell)
+        click(cell, start)
+    USES[start](cell)
+    assert lab.evaluate("largestMessage") < 1e6
+
+
+def test_an_explorer_that_is_displayed_again_moves_there_as_it_now_is(lab):
+    type_into(run(lab, 'lesson = hz.Explorer(lesson="hawkes")\nlesson'), "Edge strength", 0.5)
+    until(lambda: evaluate(lab, "lesson.settings.strength") == 0.5)
+    expect(box(run(lab, "lesson  # again"), "Edge strength")).to_have_value("0.5")
+    expect(output(lab, "lesson = ").locator("section")).to_have_count(0)
+
+
+def test_the_explorer_works_in_vs_codes_mode(visitor, lab):
+    cell = run(lab, 'import panel as pn\npn.extension(comms="vscode")\nhz.Explorer(lesson="hawkes")')
+    click(cell, "No edges")
+    expect(card(cell, "One path of class 1")).to_contain_text(" 0 triggered")
+    click(cell, "Study")
+    use_study(cell)
+    visitor.problems[:] = [text for text in visitor.problems if not re.search(REFUSED_STYLESHEET, text)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "keys"),
+    [
+        (
+            {"tab": "simulation", "n_components": 4, "n_paths": 60, "curve_steps": 10},
+            "truth path paths test_paths lassos recovered errors refit recommended",
+        ),
+        ({"tab": "data", "example": True, "method": "lasso"}, "paths fitted edges goodness"),
+        ({"tab": "study", "n_components": [5], "n_paths": [100], "methods": ["PI"]}, "table means"),
+        ({"tab": "curves", "n_curves": 20}, "truth X Y paper shrinkage error_against_n"),
+    ],
+)
+def test_each_tab_gives_its_results_and_refuses_a_setting_that_it_lacks(settings, keys):
+    explorer = hz.Explorer(**settings)
+    assert set(explorer.results) == set(keys.split())
+    with pytest.raises(ValueError, match="There is no setting 'n_path'"):
+        explorer.settings.n_path = 100
+
+
+def test_vs_codes_mode_names_the_package_that_it_lacks(monkeypatch):
+    monkeypatch.setattr(notebook, "extension_is_loaded", lambda: True)
+    monkeypatch.setitem(sys.modules, "jupyter_bokeh", None)
+    with pn.config.set(comms="vscode"), pytest.raises(ImportError, match="%pip install jupyter_bokeh"):
+        notebook.load_panel()

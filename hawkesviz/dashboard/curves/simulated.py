@@ -122,7 +122,7 @@ class SimulatedCurves:
         rows = grid(*cards[:4], min_width=180), grid(*cards[4:], min_width=240)
         self.layout = pn.Column(*rows, sizing_mode="stretch_width", styles={"gap": "10px"})
         self.controls = self._controls()
-        fields = "model", "n_curves", "noise", "m1", "m2", "kappa", "known_noise", "seed"
+        fields = ["model", "n_curves", "noise", "m1", "m2", "kappa", "known_noise", "seed"]
         settings.param.watch(self.refresh, fields)
 
     @property

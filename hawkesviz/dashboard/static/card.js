@@ -4,22 +4,23 @@ const ARROWS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowD
 function steer(event, cursor) {
   const click = ["Enter", " "].includes(event.key)
   if (!click && !ARROWS[event.key]) return
-  const path = event.composedPath()
-  const plot = [...Bokeh.index.all_views()].find((view) => view.model.tags.includes("cells") && path.includes(view.el))
-  if (!plot) return
+  const figure = taggedFigure("cells", event.composedPath())
+  if (!figure) return
   event.preventDefault()
-  const [{x_scale, y_scale}, last] = [plot.frame, plot.model.x_range.end - 0.5]
   const move = cursor.hidden ? [0, 0] : ARROWS[event.key] ?? [0, 0]
-  const [x, y] = cursor.cell = move.map((step, axis) => Math.max(0, Math.min((cursor.cell?.[axis] ?? 0) + step, last)))
-  const [sx, sy, box] = [x_scale.compute(x), y_scale.compute(y), plot.el.getBoundingClientRect()]
-  const card = cursor.parentElement.getBoundingClientRect(), side = x_scale.compute(x + 1) - sx
-  cursor.style.cssText = `left: ${box.x - card.x + sx - 1}px; top: ${box.y - card.y + sy - 1}px; width: ${side}px`
-  const {Tap} = Bokeh.require("core/bokeh_events")
-  if (click && !cursor.hidden) plot.model.trigger_event(new Tap(sx, sy, x, y, {}))
+  const inside = (index) => Math.max(0, Math.min(index, figure.size - 1))
+  const [x, y] = cursor.cell = move.map((step, axis) => inside((cursor.cell?.[axis] ?? 0) + step))
+  const [[left, top], [next]] = [figure.onScreen(x, y), figure.onScreen(x + 1, y)]
+  const card = cursor.parentElement.getBoundingClientRect()
+  cursor.style.cssText = `left: ${left - card.x - 1}px; top: ${top - card.y - 1}px; width: ${next - left}px`
+  if (click && !cursor.hidden) figure.click(x, y)
   cursor.hidden = false
 }
 
-export function render({model, el}) {
+const renderers = (part) => part.renderers ?? part.children?.flatMap(renderers) ?? []
+
+export function render({model, el, view}) {
+  layOutAlone(view)
   el.innerHTML = `<section><header><h2></h2><div class="action"></div><span class="help" tabindex="0" role="note">?</span>
     <p class="tip"></p></header><p class="note"></p><div class="body"></div><p class="key"></p>
     <div class="cursor" hidden></div></section>`
@@ -46,6 +47,13 @@ export function render({model, el}) {
   const place = () => part(".body").replaceChildren(model.get_child("body"))
   model.on(["title", "note", "tip", "key"], update)
   model.on("body", place)
+  // Material gives axes and titles the colour of the page's text, but not the words within a figure.
+  const ink = () => {
+    for (const {glyph} of renderers(model.body))
+      if (glyph?.tags.includes("ink")) glyph.text_color = {value: getComputedStyle(el).color}
+  }
+  model.on("after_layout", ink)
+  part("section").ontransitionend = ink
   if (model.action) part(".action").append(model.get_child("action"))
   update()
   place()

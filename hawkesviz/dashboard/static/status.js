@@ -13,5 +13,4 @@ export function render({model, el}) {
   }
   model.on(["text", "busy", "failed", "stopped", "fraction"], update)
   update()
-  setTimeout(() => { model.shown = true })
 }

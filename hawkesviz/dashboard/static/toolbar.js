@@ -74,7 +74,7 @@ function saveFigures(root, tell) {
 
 export function render({model, el, view}) {
   el.innerHTML = HTML
-  view.root.el.dataset.lmSuppressShortcuts = "true" // Else JupyterLab takes digits and Enter as its commands.
+  outermost(view).dataset.lmSuppressShortcuts = "true" // Else JupyterLab takes digits and Enter as its commands.
   const part = (selector) => el.querySelector(selector)
   const tell = (words, text = "") => {
     part("dialog p").textContent = words
@@ -125,7 +125,7 @@ export function render({model, el, view}) {
     else if (code) copy("code", code)
     else if (name) save(name, new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]))
     else part(".files .menu").replaceChildren(
-      button("Figures (PNG)", () => saveFigures(view.root.el, tell)),
+      button("Figures (PNG)", () => saveFigures(outermost(view), tell)),
       ...files.map((file) => button(file, () => model.send_msg({want: "file", name: file}))))
   })
 

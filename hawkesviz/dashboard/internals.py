@@ -1,0 +1,95 @@
+"""Every use that the dashboard's Python makes of a library's private interface.
+
+`static/internals.js` has those in the browser. Because of these two files, pyproject.toml holds Bokeh,
+Panel and panel-material-ui below their next minor versions: check each use here before raising a cap.
+"""
+
+import asyncio
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.core.property.bases import ParameterizedProperty
+from bokeh.core.property.descriptors import PropertyDescriptor
+from panel.io.resources import Resources, get_dist_path
+from panel.util import edit_readonly
+from panel_material_ui.base import MaterialComponent
+
+
+def keep_stylesheets_local() -> None:
+    """Panel says where they are only as it writes the HTML, so a late page's new session would use a CDN."""
+    if pn.state.curdoc:
+        pn.state.curdoc.template_variables["dist_url"] = get_dist_path(cdn=False)
+
+
+def ignore_other_visitors(page: pmui.Page) -> None:
+    """A page follows the server's one busy flag: any visitor's move would walk every open page's models."""
+    with edit_readonly(page):
+        page.busy = False
+
+
+@cache  # so that it is done once
+def remember_what_pages_share() -> None:
+    """Keep three answers that Bokeh and Panel work out anew for each page. It affects the whole process."""
+    find_default, find_resources = PropertyDescriptor._get_default, Resources.extra_resources
+    defaults: dict[tuple[type, str], Any] = {}
+    resources: dict[tuple[Any, ...], list[str]] = {}
+
+    def default(descriptor: Any, model: Any) -> Any:
+        """Each walk through a page's models copies and validates every default."""
+        if descriptor.name in (model.themed_values() or ()):
+            return find_default(descriptor, model)
+        key = type(model), descriptor.name
+        if key in defaults:
+            return defaults[key]
+        value = find_default(descriptor, model)
+        if isinstance(value, None | bool | int | float | str) and not descriptor.has_unstable_default(model):
+            defaults[key] = value
+        return value
+
+    def extra_resources(self: Resources, files: list[str], kind: str) -> None:
+        """It looks on the disk for the files of every class of component."""
+        key = self.mode, pn.state.rel_path, kind
+        if key not in resources:
+            find_resources(self, resources.setdefault(key, []), kind)
+        files.extend(file for file in resources[key] if file not in files)
+
+    PropertyDescriptor._get_default, Resources.extra_resources = default, extra_resources
+    ParameterizedProperty._may_have_unstable_default = _once(ParameterizedProperty._may_have_unstable_default)
+
+
+def _once(method: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    """Keep the answer on the property itself, which cannot be a key as it has no hash."""
+
+    def kept(self: Any) -> bool:
+        if "_answer" not in vars(self):
+            self._answer = method(self)
+        return self._answer
+
+    return kept
+
+
+def extension_is_loaded() -> bool:
+    return pn.extension._loaded
+
+
+class NotebookRoot(pmui.Paper):
+    """The outermost component of a cell's output."""
+
+    def __init__(self, *objects: Any, loop: asyncio.AbstractEventLoop, **params: Any) -> None:
+        super().__init__(*objects, **params)
+        self._loop = loop
+
+    def _on_msg(self, *message: Any) -> None:
+        """JupyterLab delivers each output's messages in a thread of its own, and Panel takes no lock."""
+        self._loop.call_soon_threadsafe(super()._on_msg, *message)
+
+    def _preprocess(self, root: Any, changed: Any = None, old_models: Any = None) -> None:
+        """Offline, each Material component would carry the 1.4 MB of code that came with this one."""
+        super()._preprocess(root, changed, old_models)
+        if pn.config.inline and changed is not None:
+            for component in changed.select(MaterialComponent):
+                model, _ = component._models[root.ref["id"]]
+                model.esm = ""

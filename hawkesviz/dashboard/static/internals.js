@@ -1,0 +1,57 @@
+// Every use that the dashboard's scripts make of BokehJS's undocumented parts. See internals.py.
+
+// In a notebook, Panel reports Python's own changes back to it, and Bokeh describes in full every model that
+// it has not yet mentioned, though it came from Python. Together they would return a whole tab.
+function stopEchoes(view) {
+  const doc = view.model.document
+  const {apply_json_patch, create_json_patch} = Object.getPrototypeOf(doc)
+  doc.create_json_patch = (events) => create_json_patch.call(doc, events.filter((event) => event.sync))
+  doc.apply_json_patch = (...patch) => {
+    apply_json_patch.apply(doc, patch)
+    doc.create_json_patch([]) // From now on, all models count as mentioned.
+  }
+}
+
+// When any view changes size, Bokeh lays out every figure of the page again, hidden tabs included.
+// After this, the figures in `view` are laid out when one of them changes, and only then.
+function layOutAlone(view) {
+  if (Object.hasOwn(view, "is_managed")) return // It is being drawn again.
+  let active = false
+  Object.defineProperties(view, {
+    is_managed: {value: false},
+    layoutable_views: {get: () => active ? view.child_views : []},
+  })
+  for (const name of ["invalidate_layout", "compute_layout"]) {
+    const original = view[name]
+    view[name] = () => {
+      const before = active
+      active = true
+      original.call(view)
+      active = before
+    }
+  }
+}
+
+// The element that holds the whole page, or the whole output of a cell.
+function outermost(view) {
+  return view.root.el
+}
+
+// The figure tagged `tag` among `elements`: its size in cells, where a cell is on the screen, and a click on one.
+function taggedFigure(tag, elements) {
+  const plot = [...Bokeh.index.all_views()].find((view) => view.model.tags.includes(tag) && elements.includes(view.el))
+  if (!plot) return null
+  const within = (x, y) => [plot.frame.x_scale.compute(x), plot.frame.y_scale.compute(y)]
+  return {
+    size: plot.model.x_range.end + 0.5,
+    onScreen(x, y) {
+      const [[left, top], box] = [within(x, y), plot.el.getBoundingClientRect()]
+      return [box.x + left, box.y + top]
+    },
+    click(x, y) {
+      const {Tap} = Bokeh.require("core/bokeh_events")
+      plot.model.trigger_event(new Tap(...within(x, y), x, y, {}))
+    },
+  }
+}
+
