@@ -15,49 +15,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import hawkesviz as hz
-from benchmarks import networks
 from benchmarks.common import beds, data_folder, report
 from hawkesviz import work
-
-
-def run(truth, n_paths, seed, estimate_decay=False, n_test=3000):
-    """Every method on one training set and one test set."""
-    train, test = truth.simulate(n_paths, 5, [seed, 0]), truth.simulate(n_test, 5, [seed, 1])
-    true = np.array([model.adjacency for model in truth.models])
-    plug_in, ours = hz.PlugInClassifier(3.0).fit(train), hz.HawkesClassifier(3.0).fit(train)
-    methods = {
-        "PI": plug_in,
-        "ERMLR": hz.ERMLRClassifier(3.0).fit(train, lassos=plug_in.lassos_),
-        "ours": ours,
-    }
-    if estimate_decay:
-        methods["ours, auto"] = hz.HawkesClassifier().fit(train)
-    bayes = hz.BayesClassifier(truth).score(test)
-    row = {name: bayes - method.score(test) for name, method in methods.items()}
-    for name, method in (("Lasso", plug_in), ("our", ours)):
-        row[f"{name} Hamming"] = hz.hamming_distance(true, method.adjacency_)
-        row[f"{name} l2"] = np.mean(
-            [hz.l2_distance(*pair) for pair in zip(true, method.adjacency_, strict=True)]
-        )
-    likely = (ours.edge_probability_ >= 0.8) & (ours.edge_probability_ <= 0.95)
-    covered = (ours.adjacency_interval_[..., 0] <= true) & (true <= ours.adjacency_interval_[..., 1])
-    counts = {
-        "likely": likely,
-        "real": likely & (true > 0),
-        "edges": true > 0,
-        "covered": covered & (true > 0),
-    }
-    return (
-        row
-        | {name: mask.sum() for name, mask in counts.items()}
-        | {"promised": ours.edge_probability_[likely].sum()}
-    )
+from tests import networks
+from tests.scoring import against_the_paper
 
 
 def compare(cells, repeats, target, **options):
     """`cells` maps a name to a function from a seed to (truth, number of paths)."""
     tasks = [(name, 1000 * index + repeat) for index, name in enumerate(cells) for repeat in range(repeats)]
-    rows = work.parallel(lambda task: run(*cells[task[0]](task[1]), task[1], **options), tasks)
+    rows = work.parallel(lambda task: against_the_paper(*cells[task[0]](task[1]), task[1], **options), tasks)
     runs = pd.DataFrame(rows, [name for name, _ in tasks])
     means = runs.groupby(level=0, sort=False).mean()
     print("Error above Bayes, and distances:", means.iloc[:, :-5].round(4).to_string(), sep="\n")

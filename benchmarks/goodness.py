@@ -7,20 +7,40 @@ import numpy as np
 from scipy import stats
 
 import hawkesviz as hz
+from hawkesviz.model.features import probes
+from hawkesviz.model.likelihood import traces
 
 END_TIME, N_PATHS, LEVEL = 5, 100, 0.05
 
 
-def on_a_clock(paths, tick):
-    times = np.minimum(np.round(paths.times / tick) * tick, END_TIME)
+def on_a_clock(paths, rounding, tick=0.05):
+    times = np.minimum(rounding(paths.times / tick) * tick, END_TIME)
     return hz.Paths.from_events(paths.owners, paths.kinds, times, paths.end_times, paths.components)
 
 
 def naive_pvalue(model, paths):
     """The textbook test, which drops the cut-off last gap of each path."""
-    rescaled = replace(paths, times=model.rescaled_times(paths)[0])
+    (trace,) = traces([model.process], paths, probes([], [], []))
+    rescaled = replace(paths, times=trace.compensators)
     gaps = [np.diff(train, prepend=0) for path in rescaled.to_lists() for train in path]
     return stats.kstest(np.concatenate(gaps), "expon").pvalue
+
+
+def ring(weights):
+    """Bursty components, each of which acts on the next after a delay."""
+    sources = np.arange(len(weights))
+    targets, adjacency = np.roll(sources, -1), 0.4 * np.eye(len(weights))
+    adjacency[targets, sources] = weights
+    return hz.HawkesModel(1, adjacency, 30, kernels=hz.Terms(targets, sources, means=0.3, rises=20))
+
+
+def without_first_edge(model):
+    """The baseline makes up for the lost events, as that of a fit would."""
+    adjacency, rates = model.adjacency.copy(), model.expected_counts(END_TIME) / END_TIME
+    adjacency[1, 0] = 0
+    baseline = model.baseline.copy()
+    baseline[1] *= rates[1] * END_TIME / replace(model, adjacency=adjacency).expected_counts(END_TIME)[1]
+    return replace(model, baseline=baseline, adjacency=adjacency)
 
 
 def main(runs=1000):
@@ -41,7 +61,17 @@ def main(runs=1000):
     report("true model", level, model)
     report("true mixture of three classes", level, mixture)
     report("true model with a stimulus and uneven gains", level, confounded)
-    report("true model, times rounded to 0.05", level, model, change=lambda paths: on_a_clock(paths, 0.05))
+    signed = ring([0.3, -0.5] * 5)
+    report("true model with delays and inhibition", level, signed)
+    report(
+        "true model, times rounded to 0.05", level, model, change=lambda paths: on_a_clock(paths, np.round)
+    )
+    report(
+        "true model, times truncated to 0.05", level, model, change=lambda paths: on_a_clock(paths, np.floor)
+    )
+    report(
+        "one delayed edge of 0.3 left out", "target: rejects", signed, without_first_edge(signed), count=few
+    )
     report("true model, naive test", "for comparison", model, test=naive_pvalue, count=few)
     for factor in (10, 0.1):
         report(

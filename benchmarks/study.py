@@ -4,21 +4,13 @@ python -m benchmarks.study              the command of docs/study.md, from an em
 python -m benchmarks.study RESULTS.csv  fill each `<!-- study: NAME -->` … `<!-- end -->` in docs/
 """
 
-import re
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 from benchmarks.common import report, timed
 from hawkesviz.study import read_study, study_tables
-
-DOCS = Path(__file__).parents[1] / "docs"
-MARKED = re.compile(r"(<!-- study: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def fill(page: str, tables: dict[str, str]) -> str:
-    return MARKED.sub(lambda found: f"{found[1]}{tables[found[2]]}\n{found[3]}", page)
+from tests.studies import DOCS, MARKED, fill
 
 
 def write_docs(results: str) -> None:

@@ -7,6 +7,7 @@ from hawkesviz.compiled import ensure_cache
 
 if TYPE_CHECKING:
     from hawkesviz.dashboard.explorer import Explorer as Explorer
+    from hawkesviz.estimators.cautions import FitWarning as FitWarning
     from hawkesviz.estimators.classifiers import BayesClassifier as BayesClassifier
     from hawkesviz.estimators.classifiers import ERMLRClassifier as ERMLRClassifier
     from hawkesviz.estimators.classifiers import OESClassifier as OESClassifier
@@ -31,8 +32,10 @@ if TYPE_CHECKING:
     from hawkesviz.functional.regression import FunctionalRegression as FunctionalRegression
     from hawkesviz.functional.validation import cross_validate_curves as cross_validate_curves
     from hawkesviz.model.background import Background as Background
+    from hawkesviz.model.background import Profile as Profile
     from hawkesviz.model.hawkes import HawkesMixture as HawkesMixture
     from hawkesviz.model.hawkes import HawkesModel as HawkesModel
+    from hawkesviz.model.kernels import Terms as Terms
     from hawkesviz.model.scenarios import scenario as scenario
     from hawkesviz.plots.report import report as report
     from hawkesviz.storage import load as load
@@ -48,6 +51,8 @@ _MODULES = {
     "read_events": "events.reading",
     "load_example": "events.example",
     "Background": "model.background",
+    "Profile": "model.background",
+    "Terms": "model.kernels",
     "HawkesModel": "model.hawkes",
     "HawkesMixture": "model.hawkes",
     "scenario": "model.scenarios",
@@ -58,6 +63,7 @@ _MODULES = {
     "ERMLRClassifier": "estimators.classifiers",
     "HawkesNetwork": "estimators.recommended",
     "HawkesClassifier": "estimators.recommended",
+    "FitWarning": "estimators.cautions",
     "hamming_distance": "evaluation.distances",
     "l2_distance": "evaluation.distances",
     "cross_validate": "evaluation.validation",

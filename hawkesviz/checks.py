@@ -27,16 +27,23 @@ def integer(name: str, value: Any, low: int, high: float = np.inf) -> int:
     raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
 
 
-def non_negative(name: str, values: Any) -> np.ndarray:
-    """A read-only float copy of `values`, all of them finite and at least 0."""
+def finite(name: str, values: Any) -> np.ndarray:
+    """A read-only float copy of `values`, all of them finite."""
     try:
         array = np.array(values, dtype=float, order="C")
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be an array of numbers.") from None
-    bad = ~((array >= 0) & (array < np.inf))
-    if bad.any():
-        raise ValueError(f"{name} must be finite and non-negative, but holds {array[bad][0]}.")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, but holds {array[~np.isfinite(array)][0]}.")
     array.flags.writeable = False
+    return array
+
+
+def non_negative(name: str, values: Any) -> np.ndarray:
+    """The same, all of them at least 0."""
+    array = finite(name, values)
+    if (array < 0).any():
+        raise ValueError(f"{name} must be non-negative, but holds {array[array < 0][0]}.")
     return array
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from hawkesviz.tables import atomic_file
 
-FORMAT, VERSION = "hawkesviz", 1
+FORMAT, VERSION = "hawkesviz", 2
 SUFFIX = ".hawkes"
 MAX_MODEL_BYTES = 8_000_000_000  # unpacked
 
@@ -25,6 +25,8 @@ _DOCUMENT = "model.json"
 # Saved files hold the names, so a class may move to another module but must keep its name here.
 _CLASSES = {
     "Background": "model.background",
+    "Profile": "model.background",
+    "Terms": "model.kernels",
     "HawkesModel": "model.hawkes",
     "HawkesMixture": "model.hawkes",
     "HawkesLasso": "estimators.lasso",
@@ -97,8 +99,10 @@ def load(file: Any) -> Any:
                 raise _Refused(
                     f"it is in format version {document['version']}, which needs a newer hawkesviz"
                 )
-            if document["format"] == FORMAT and _is_ours(result := _decode(document["object"], archive)):
-                return result
+            if document["format"] == FORMAT:
+                result = _decode(document["object"], archive, document["version"])
+                if _is_ours(result):
+                    return result
     except _Refused as reason:
         raise ValueError(f"Cannot load {name}: {reason}.") from None
     except _DAMAGE:
@@ -143,19 +147,19 @@ def _encode(value: Any, arrays: dict[int, tuple[str, np.ndarray]]) -> Any:
     )
 
 
-def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(node: Any, archive: zipfile.ZipFile, version: int) -> Any:
     def each(items: dict[str, Any]) -> dict[str, Any]:
-        return {name: _decode(item, archive) for name, item in items.items()}
+        return {name: _decode(item, archive, version) for name, item in items.items()}
 
     match node:
         case list():
-            return [_decode(item, archive) for item in node]
+            return [_decode(item, archive, version) for item in node]
         case {"float": str(text)}:
             return float(text)
         case {"tuple": list(items)}:
-            return tuple(_decode(items, archive))
+            return tuple(_decode(items, archive, version))
         case {"objects": list(items)}:
-            return np.array(_decode(items, archive), dtype=object)
+            return np.array(_decode(items, archive, version), dtype=object)
         case {"array": str(name)}:
             with archive.open(name) as entry:
                 array = np.lib.format.read_array(entry, allow_pickle=False)
@@ -168,7 +172,20 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
             if any(hasattr(kind, key) or not key.endswith("_") for key in learnt):
                 raise ValueError(name)
             vars(result).update(learnt)
-            return result
+            return _from_version_1(name, result) if version == 1 else result
         case dict():
             raise ValueError(node)
     return node
+
+
+def _from_version_1(name: str, old: Any) -> Any:
+    """Version 1 had one exponential kernel, began each path with no history, and took times as they were."""
+    if name == "HawkesModel":
+        return dataclasses.replace(old, history=False)
+    if name in ("HawkesNetwork", "HawkesClassifier"):
+        models = [old.model_] if name == "HawkesNetwork" else old.model_.models
+        old.effects_ = [model.edges for model in models]
+        old.delay_ = np.where(old.support_, math.log(2) / old.decay_, np.nan)
+        old.tick_ = 0.0
+        old.common_cause_ = old.shared_share_ = None  # Neither was looked for.
+    return old

@@ -60,6 +60,10 @@ def threads(count: int) -> Any:
     return _setting(_threads, count)
 
 
+def available_threads() -> int:
+    return _threads.get()
+
+
 def checkpoint() -> None:
     stage, start, _ = _span.get()
     for watcher in _watchers.get():

@@ -1,8 +1,11 @@
 """Slow, obvious versions of what the package computes quickly, and awkward paths to compare them on."""
 
+from functools import cache
+
 import numpy as np
 from hypothesis import strategies as st
 from scipy.integrate import quad
+from scipy.stats import gengamma
 
 import hawkesviz as hz
 
@@ -83,3 +86,59 @@ def l2_risk(mixture, paths, codes):
         signs = 2 * (np.arange(len(odds)) == code) - 1
         risks.append(((signs - (2 * odds / odds.sum() - 1)) ** 2).sum())
     return np.mean(risks)
+
+
+def lags(paths, owner, times, source):
+    """From each event of a source, or of all for -1, to `times` on a path, its history included."""
+    whole, start = paths[owner], 0.0
+    if paths.cut is not None:
+        whole, start = paths.cut.recordings[paths.cut.sources[owner]], paths.cut.starts[owner]
+    return np.subtract.outer(times, whole.times[(whole.kinds == source) | (source == -1)] - start)
+
+
+@cache
+def lag_law(mean, rise, fall):
+    return gengamma(rise / fall, fall, scale=mean / gengamma.mean(rise / fall, fall))
+
+
+def feature(paths, owner, times, terms, term, integrated=False):
+    """A term's weight × Σ φ(t - s) at `times` on a path, or its integral since the recording began."""
+    law = lag_law(terms.means[term], terms.rises[term], terms.falls[term])
+    passed = lags(paths, owner, times, terms.sources[term])
+    values = law.cdf(passed) if integrated else law.pdf(passed)
+    return terms.weights[term] * np.where(passed > 0, values, 0).sum(axis=-1)
+
+
+def linked_intensity(model, paths, owner, times, target):
+    """λ of a model with any kernels, on a path that is its whole recording."""
+    terms, triggered = model.process.terms, np.zeros(len(times))
+    background = model.background_rates(times)[target].copy()
+    for term in np.flatnonzero(terms.targets == target):
+        if terms.sources[term] == -1 and terms.weights[term] > 0:
+            background += feature(paths, owner, times, terms, term)
+        else:
+            triggered += feature(paths, owner, times, terms, term)
+    return np.where(
+        triggered >= 0, background + triggered, background * np.exp(np.minimum(triggered, 0) / background)
+    )
+
+
+def linked_parts(model, path, start=0.0):
+    """Σ log λ and Σ ∫ λ after `start`, by the midpoint rule on steps that are shortest just after events."""
+    end = path.end_times[0]
+    cuts = np.r_[
+        start,
+        np.linspace(0, end, 600),
+        np.add.outer(path.times, np.r_[0, np.geomspace(1e-5, 0.3, 90)]).ravel(),
+    ]
+    cuts = np.unique(cuts.clip(start, end))
+    logs = integral = 0.0
+    for target, times in enumerate(path.to_lists()[0]):
+        logs += np.log(linked_intensity(model, path, 0, times[times > start], target)).sum()
+        integral += linked_intensity(model, path, 0, (cuts[1:] + cuts[:-1]) / 2, target) @ np.diff(cuts)
+    return logs, integral
+
+
+def background_integrals(model, end):
+    grid = np.linspace(0, end, 20_001)
+    return np.trapezoid(model.background_rates(grid), grid)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,16 @@ NAMES = ["a", "é", "=1+1"]
 BACKGROUND = hz.Background([0, 2, 5], [1, 4, 1], gain_sd=0.4)
 TRUTH = hz.HawkesMixture(
     [hz.HawkesModel([1, 0.5, 1], 0.4 * np.eye(3, k=k), 3, BACKGROUND, NAMES) for k in (1, -1)], [1, 2]
+)
+# A delayed edge, an inhibition, a response to all components together, and a rhythm.
+RICH = hz.HawkesModel(
+    [1, 1.5, 1],
+    [[0, 0.5, 0], [0, 0, 0], [0, -0.8, 0]],
+    3,
+    hz.Background(profiles=(hz.Profile([0, 2], [1, 3], period=4),), own_gain_sd=0.2),
+    NAMES,
+    kernels=hz.Terms(targets=0, sources=1, means=0.8, rises=20),
+    shared=hz.Terms(targets=[0, 1, 2], sources=-1, weights=0.05, means=2),
 )
 CURVES = pd.DataFrame(np.sin(np.arange(100.0) ** 2).reshape(20, 5), columns=list("vwxyz"))
 NEW_PATHS = hz.Paths.from_lists(
@@ -28,15 +39,17 @@ def fitted(estimator, labels=("rest", "task")):
 
 def blended():
     """Classes that no Hawkes model tells apart, so that the classifier keeps its discriminative step."""
-    counts = [(3, 3, 3), (9, 9, 9), (9, 3, 6), (3, 9, 6)] * 10
-    lists = [[np.linspace(0.1, 4.9, count) for count in path] for path in counts]
-    classifier = hz.HawkesClassifier(3).fit(hz.Paths.from_lists(lists, 5, [1, 1, 2, 2] * 10, NAMES))
+    counts, random = list(product((3, 12), repeat=3)) * 8, np.random.default_rng(0)
+    lists = [[random.uniform(0, 5, count) for count in path] for path in counts]
+    labels = [1 + path.count(3) % 2 for path in counts]  # No two components tell the class; all three do.
+    classifier = hz.HawkesClassifier(3).fit(hz.Paths.from_lists(lists, 5, labels, NAMES))
     assert classifier.blend_.summaries is not None
     return classifier
 
 
 MAKERS = {
     "HawkesModel": lambda: TRUTH.models[0],
+    "HawkesModel-rich": lambda: RICH,
     "HawkesMixture": lambda: TRUTH,
     "HawkesLasso": lambda: fitted(hz.HawkesLasso(3, np.array([0.1, 0.01]))),
     "PlugInClassifier": lambda: fitted(hz.PlugInClassifier(3, 4), (-1, 1)),
@@ -44,11 +57,13 @@ MAKERS = {
     "OESClassifier": lambda: fitted(hz.OESClassifier(TRUTH, kappas=4), (0, 1)),
     "BayesClassifier": lambda: hz.BayesClassifier(TRUTH).fit(),
     "HawkesNetwork": lambda: fitted(hz.HawkesNetwork(3)),
+    "HawkesNetwork-rich": lambda: hz.HawkesNetwork().fit(RICH.simulate(40, end_time=20)),
     "HawkesClassifier": lambda: fitted(hz.HawkesClassifier(3)),
     "HawkesClassifier-blended": blended,
     "FunctionalRegression": lambda: hz.FunctionalRegression().fit(CURVES, CURVES.cumsum(axis=1)),
     "FunctionalRegression-penalised": lambda: hz.FunctionalRegression("penalised").fit(CURVES, CURVES**2),
 }
+FIRST_VERSIONS = {"HawkesModel-rich": 2, "HawkesNetwork-rich": 2}  # All others are there since version 1.
 
 
 def answers(loaded):

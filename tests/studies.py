@@ -1,7 +1,12 @@
 """What the tests of the study share."""
 
+import re
+from pathlib import Path
+
 import pandas as pd
 
+DOCS = Path(__file__).parents[1] / "docs"
+MARKED = re.compile(r"(<!-- study: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 SMALL = {
     "scenarios": [1],
     "n_components": [4],
@@ -20,6 +25,10 @@ def arguments(settings):
         for one in value if name in FLAGS else [value]:
             words += [FLAGS.get(name, f"--{name}".replace("_", "-")), str(one)]
     return words
+
+
+def fill(page: str, tables: dict[str, str]) -> str:
+    return MARKED.sub(lambda found: f"{found[1]}{tables[found[2]]}\n{found[3]}", page)
 
 
 def assert_same(table, expected):

@@ -27,7 +27,10 @@ def assert_same(left, right):
     if isinstance(left, list | tuple):
         for pair in zip(left, right, strict=True):
             assert_same(*pair)
-    elif dataclasses.is_dataclass(left) or hasattr(left, "fit"):
+    elif dataclasses.is_dataclass(left):
+        for field in dataclasses.fields(left):
+            assert_same(getattr(left, field.name), getattr(right, field.name))
+    elif hasattr(left, "fit"):
         assert vars(left).keys() == vars(right).keys()
         assert_same(list(vars(left).values()), [vars(right)[name] for name in vars(left)])
     else:
@@ -46,12 +49,39 @@ def test_a_loaded_object_is_the_one_that_was_saved(name, tmp_path):
         assert clone(loaded).get_params().keys() == fitted.get_params().keys()
 
 
-@pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
-@pytest.mark.parametrize("name", saved_models.MAKERS)
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        (version, name)
+        for name in saved_models.MAKERS
+        for version in range(saved_models.FIRST_VERSIONS.get(name, 1), storage.VERSION + 1)
+    ],
+)
 def test_files_of_every_version_still_give_their_answers(version, name):
     folder = saved_models.folder(version)
     expected = json.loads((folder / "answers.json").read_text())[name]
     np.testing.assert_allclose(saved_models.answers(hz.load(folder / f"{name}.hawkes")), expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("name", ["HawkesNetwork", "HawkesClassifier"])
+def test_an_estimator_of_version_1_gets_delays_and_can_be_saved_again(name):
+    old = hz.load(saved_models.folder(1) / f"{name}.hawkes")
+    table = hz.edge_table(old)
+    assert len(table) and table["delay"].tolist() == pytest.approx([np.log(2) / 3] * len(table))
+    assert table["common_cause"].isna().all() and np.isnan(old.delay_[~old.support_]).all()
+    assert old.kernel(1, 0, 0.0) == pytest.approx(3 * old.adjacency_[..., 0, 1])
+    assert_same(old, hz.load(saved(old)))
+
+
+def test_a_model_of_version_1_sees_neither_history_nor_ticks():
+    old = hz.load(saved_models.folder(1) / "HawkesModel.hawkes")
+    trains = {"a": [1.0, 2.1], "é": [1.9, 3.0], "=1+1": [1.8]}
+    windows = hz.Paths.from_recording(trains, {"start": [0, 2]}, window=(0, 2))
+    alone = old.log_likelihood(dataclasses.replace(windows, cut=None))
+    np.testing.assert_array_equal(old.log_likelihood(windows), alone)
+    assert dataclasses.replace(old, history=True).log_likelihood(windows)[1] != pytest.approx(alone[1])
+    classifier = hz.load(saved_models.folder(1) / "HawkesClassifier.hawkes")
+    assert classifier.tick_ == 0 and not any(model.history for model in classifier.posterior_mean_.models)
 
 
 def test_damage_anywhere_is_refused_or_harmless():

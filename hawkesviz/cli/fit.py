@@ -1,6 +1,7 @@
 """`hawkesviz fit` and `hawkesviz predict`."""
 
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,7 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
     metavar="M",
     help="recommended (the default), or the paper's ermlr or plugin. network and lasso ignore labels.",
 )
-@click.option("--decay", type=float, help="The decay β, per unit of time. It is estimated by default.")
+@click.option("--decay", type=float, help="Fix one exponential kernel with this decay β, per unit of time.")
 @click.option("--edges", type=_OUTPUT, help="Write the table of edges here, as CSV.")
 @click.option("--check", is_flag=True, help="Cross-validate, and test the goodness of fit.")
 @click.option("--report", type=_OUTPUT, help="Check the fit, and write a one-file HTML report here.")
@@ -89,15 +90,21 @@ def fit(
     paths = read_events(_source(events), **reading)
     say(summarize(paths))
 
+    from hawkesviz.estimators.cautions import FitWarning, cautions
     from hawkesviz.evaluation import answers
 
+    # The cautions are printed once below, and not again for each fold of a check.
+    warnings.simplefilter("ignore", FitWarning)
     with progress(), work.step("Fitting", 0, 1):
         fitted = answers.fit(paths, method, "auto" if decay is None else decay)
     save(fitted, output)
     say(f"\nSaved a {type(fitted).__name__} to {output}.")
-    say(f"Excitation lasts about {answers.time_scale(fitted.decay_, paths.time_unit)} (1/decay).")
     for name, network in answers.networks(fitted).items():
         say(f"  {name}: {network.support.sum():,} of {network.support.size:,} possible edges")
+        for remark in answers.remarks(network, paths.time_unit):
+            say(f"    {remark}")
+    for caution in cautions(fitted):
+        click.echo(f"Warning: {caution}", err=True)
     if edges:
         write_table(answers.edge_table(fitted), edges)
     if check or report:

@@ -1,4 +1,4 @@
-"""Is the kernel of one edge really exponential? A panel for any tab that shows a fitted network."""
+"""Does one edge have the kernel that the model gives it? A panel for any tab that shows a fitted network."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +10,7 @@ import panel as pn
 from hawkesviz.dashboard.components import Card, grid
 from hawkesviz.dashboard.runner import Runner, Stage
 from hawkesviz.dashboard.scheduling import Urgency
+from hawkesviz.evaluation.answers import duration
 from hawkesviz.evaluation.profile import LagProfile, lag_profile
 from hawkesviz.events.paths import Paths
 from hawkesviz.plots.curves import Kernels, Profile
@@ -18,7 +19,7 @@ from hawkesviz.tables import write_table
 CHECKING = "Checking the edge"
 HINT = "Click a cell of a fitted network to check that edge against the data."
 VERDICTS = {  # by whether the profile leaves the band, and whether the model has the edge
-    (False, True): "Inside the band: nothing speaks against an exponential kernel",
+    (False, True): "Inside the band: nothing speaks against the fitted kernel",
     (False, False): "Inside the band: no sign of an edge here, and the model has none",
     (True, True): "Leaves the band: the model does not explain this shape",
     (True, False): "Leaves the band, and the model has no such edge",
@@ -91,10 +92,14 @@ class EdgeCheck(pn.viewable.Viewer):
         centres = (result.edges[1:] + result.edges[:-1]) / 2
         self._kernel.show(centres, centres, np.quantile(np.abs(result.kernel), 0.99), kernel=result.kernel)
         verdict = VERDICTS[result.leaves_band, result.in_model]
+        edge = ""
+        if result.in_model:
+            effect = "excites" if result.sign > 0 else "inhibits"
+            edge = f" The fitted edge {effect}, with a delay of {duration(result.delay, unit)}."
         profile, kernel = self._cards[0]
         profile.param.update(
             title=f"Lag profile, source {result.source} → target {result.target}",
-            note=f"{verdict} (p {'=' if result.pvalue > 0.005 else '≤'} {result.pvalue:.2g}).",
+            note=f"{verdict} (p {'=' if result.pvalue > 0.005 else '≤'} {result.pvalue:.2g}).{edge}",
         )
         windows = f"{result.n_windows:,} windows of length {result.edges[-1]:.3g}, in {len(centres)} bins"
         kernel.param.update(note=windows, key=self._kernel.key())

@@ -8,9 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from hawkesviz import checks
 from hawkesviz.estimators.novelty import TrainingRange
 from hawkesviz.events.paths import Paths, one_a_path
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
+from hawkesviz.model.kernels import Terms
 from hawkesviz.tables.cells import as_text
 
 
@@ -24,11 +26,19 @@ class Network(BaseEstimator):
     """An estimator of one model, `model_`."""
 
     model_: HawkesModel
+    decay_: Any
 
     def _adopt(self, model: HawkesModel) -> None:
         self.model_, self.components_ = model, model.names
         self.baseline_, self.adjacency_, self.decay_ = model.baseline, model.adjacency, model.decay
-        self.support_ = model.adjacency > 0
+        self.support_ = model.adjacency != 0
+
+    def kernel(self, source: str | int, target: str | int, lags: Any) -> np.ndarray:
+        """The events that one event of `source` adds to `target`, per unit of time, at `lags` after it."""
+        check_is_fitted(self)
+        return _kernel(
+            getattr(self, "effects_", [self.model_.edges])[0], self.components_, source, target, lags
+        )
 
     def score(self, paths: Paths, y: None = None) -> float:
         """The mean log-likelihood of a path."""
@@ -56,7 +66,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.model_, self.components_, self.decay_ = mixture, mixture.models[0].names, mixture.models[0].decay
         self.baseline_ = np.array([model.baseline for model in mixture.models])
         self.adjacency_ = np.array([model.adjacency for model in mixture.models])
-        self.support_ = self.adjacency_ > 0
+        self.support_ = self.adjacency_ != 0
+
+    def kernel(self, source: str | int, target: str | int, lags: Any) -> np.ndarray:
+        """The events that one event of `source` adds to `target`, per unit of time: classes by `lags`."""
+        check_is_fitted(self)
+        effects = getattr(self, "effects_", [model.edges for model in self.model_.models])
+        return np.array([_kernel(terms, self.components_, source, target, lags) for terms in effects])
 
     def _probabilities(self, paths: Paths) -> np.ndarray:
         check_is_fitted(self)
@@ -86,6 +102,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 stacklevel=2,
             )
         return float(np.average(best == codes, weights=sample_weight))
+
+
+def _kernel(
+    terms: Terms, components: list[str], source: str | int, target: str | int, lags: Any
+) -> np.ndarray:
+    ends = component_index(components, "source", source), component_index(components, "target", target)
+    return terms.between(*ends).kernel(checks.finite("lags", lags))
+
+
+def component_index(components: list[str], role: str, component: str | int) -> int:
+    """From a name or a position."""
+    if isinstance(component, str):
+        if component not in components:
+            raise ValueError(f"The {role} {component!r} is not one of the components.")
+        return components.index(component)
+    index = checks.integer(role, component, 0, len(components) - 1)
+    if components[index] != str(index) and str(index) in components:
+        raise ValueError(
+            f"The {role} {index} could be the component '{index}' or the one at that index, "
+            f"{components[index]!r}; give its name as text."
+        )
+    return index
 
 
 def labels_of(paths: Paths, y: Any) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from hawkesviz import checks, work
+from hawkesviz.estimators.design import Design
 from hawkesviz.estimators.screening import screened_fit
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.design import Design
 
 GRID_RATIO = 4.0
 REFINEMENTS = 4

@@ -4,7 +4,7 @@ Their outputs are blended with the model's log-likelihoods, with weights that ar
 paths. Where the model describes the data well, the regressions get no weight.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import solve
@@ -13,9 +13,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
 from hawkesviz import work
+from hawkesviz.estimators.design import Design
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.design import Design
-from hawkesviz.model.hawkes import HawkesModel
+from hawkesviz.model.features import event_points
+from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
+from hawkesviz.model.kernels import Terms
+from hawkesviz.model.likelihood import rates_at
 
 MAX_EDGES = 400  # whose scores are used
 QUICKER = 5.0  # the second scores' decay, over the model's
@@ -28,7 +31,8 @@ EVIDENCE = 4.5  # the held-out log-likelihood that the regressions must add
 class Summaries:
     """Four views of a path: counts and length; root rates; closeness to landmarks; root rates and scores.
 
-    A score is the slope of the path's log-likelihood in one edge of `reference`, the average model. Each
+    A score is the slope of the path's log-likelihood in one edge of `reference`, which is the classes'
+    average excitation on one exponential. Each
     edge has a second score for a quicker kernel, since real kernels are seldom one exponential.
     """
 
@@ -38,9 +42,16 @@ class Summaries:
     widths: np.ndarray
 
     @classmethod
-    def of(cls, paths: Paths, reference: HawkesModel, relevance: np.ndarray) -> "Summaries":
+    def of(cls, paths: Paths, mixture: HawkesMixture) -> "Summaries":
+        excitation = np.maximum(np.mean([model.adjacency for model in mixture.models], axis=0), 0)
+        edges = Terms.join([model.edges for model in mixture.models])
+        decay = edges[edges.weights > 0].nearest_decay()
+        rates = (np.bincount(paths.kinds, minlength=paths.n_components) + 0.5) / paths.end_times.sum()
+        baseline = np.maximum(rates - excitation @ rates, rates / 10)
+        reference = HawkesModel(baseline, excitation, decay if decay > 0 else rates.mean(), history=False)
+        relevance = np.abs([model.adjacency for model in mixture.models]).max(axis=0)
         order = np.argsort(-relevance.round(6), axis=None, kind="stable")[:MAX_EDGES]
-        order = np.sort(order[relevance.flat[order] > 0.05])
+        order = np.sort(order[relevance.flat[order] > 1e-3])
         roots = np.sqrt(paths.counts() / paths.end_times[:, None])
         # Two typical paths are at squared distance 6.
         widths = (roots.std(axis=0) + 1e-3 * paths.end_times.mean() ** -0.5) * np.sqrt(paths.n_components / 3)
@@ -48,11 +59,11 @@ class Summaries:
         return cls(reference, np.c_[np.divmod(order, len(relevance))], landmarks / widths, widths)
 
     def __call__(self, paths: Paths) -> list[np.ndarray]:
-        counts, lengths = paths.counts(), paths.end_times[:, None]
+        counts, lengths, paths = paths.counts(), paths.end_times[:, None], replace(paths, cut=None)
         roots = np.sqrt(counts / lengths)
         closeness = np.exp(-cdist(roots / self.widths, self.landmarks, "sqeuclidean"))
-        designs = [Design(paths, self.reference.decay * factor) for factor in (1, QUICKER)]
-        intensities = self.reference.event_intensities(designs[0])
+        designs = [Design(paths, (self.reference.decay or 1) * factor) for factor in (1, QUICKER)]
+        intensities = np.add(*rates_at(self.reference.process, paths, event_points(paths)))
         scores = [self._scores(design, intensities) / lengths for design in designs]
         return [np.c_[counts, lengths], roots, closeness, np.hstack([roots, *scores])]
 
@@ -79,6 +90,7 @@ class Blend:
     summaries: Summaries | None = None
     slopes: tuple[np.ndarray, ...] = ()
     intercepts: np.ndarray | float = 0.0
+    smoothing: float = 0.0  # the share of the probability that is spread evenly over the classes
 
     def __call__(self, paths: Paths, log_likelihoods: np.ndarray) -> np.ndarray:
         views = self.summaries(paths) if self.summaries else []
@@ -113,7 +125,10 @@ def fit_blend(
 def _poisson(totals: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The slopes that turn a path's counts and length into its Poisson log-likelihood in each class."""
     sums = totals.T @ targets
-    rates = (sums[:-1] + 0.5) / sums[-1]
+    lengths = np.where(
+        sums[-1] > 0, sums[-1], totals[:, -1].mean()
+    )  # A class may have no path outside a fold.
+    rates = (sums[:-1] + 0.5) / lengths
     return np.r_[np.log(rates / rates.mean(axis=1, keepdims=True)), -rates.sum(axis=0, keepdims=True)]
 
 

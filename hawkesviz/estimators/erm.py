@@ -6,13 +6,14 @@ class weights.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numba import njit
 
 from hawkesviz import work
+from hawkesviz.estimators.design import Design
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.design import Design
 from hawkesviz.model.hawkes import HawkesMixture
 
 
@@ -45,7 +46,7 @@ class Risk:
     def __init__(self, parameters: Parameters, paths: Paths, codes: np.ndarray) -> None:
         self.parameters, self.codes = parameters, codes
         self.onehot = np.eye(len(parameters.mixture.models))[codes]
-        design, owners = Design(paths, parameters.mixture.models[0].decay), paths.owners
+        design, owners = Design(paths, cast(float, parameters.mixture.models[0].decay)), paths.owners
         self.exposures = np.c_[paths.end_times * parameters.rate, design.integrals]
         bounds = np.searchsorted(parameters.targets, range(design.size + 1))
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from hawkesviz.model.design import Design
+from hawkesviz.estimators.design import Design
 
 FLOOR = 0.1  # the least baseline, in events over all the time observed
 TOLERANCE = 1e-8

@@ -10,9 +10,9 @@ from scipy.special import gammaln
 from hawkesviz import checks, work
 from hawkesviz.estimators.base import Network, check_training
 from hawkesviz.estimators.decay import choose_decay, given_decay
+from hawkesviz.estimators.design import Design
 from hawkesviz.estimators.fista import Contrast
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.design import Design
 from hawkesviz.model.hawkes import HawkesModel
 
 MAX_KAPPAS = 1_000
@@ -109,7 +109,7 @@ class HawkesLasso(Network):
         self.index_ = int(self.ebic_.argmin()) if index is None else index
         self.kappa_ = float(self.kappas_[self.index_])
         baseline, adjacency = self.baseline_path_[self.index_], self.adjacency_path_[self.index_]
-        self._adopt(HawkesModel(baseline, adjacency, decay, None, components, unit))
+        self._adopt(HawkesModel(baseline, adjacency, decay, None, components, unit, history=False))
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")

@@ -1,5 +1,7 @@
 """The estimators that we recommend. They have no setting to tune; docs/model.md explains the model."""
 
+import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,21 +10,60 @@ from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import work
 from hawkesviz.estimators.base import Classifier, Network, check_training
+from hawkesviz.estimators.cautions import FitWarning, cautions
 from hawkesviz.estimators.decay import given_decay
 from hawkesviz.estimators.discriminative import Blend, Summaries, fit_blend
-from hawkesviz.estimators.folds import make_folds
-from hawkesviz.estimators.pooled.posterior import Posterior
+from hawkesviz.estimators.folds import Folds, make_folds
+from hawkesviz.estimators.pooled.models import mean_models
+from hawkesviz.estimators.pooled.posterior import Posterior, check_size
+from hawkesviz.estimators.pooled.report import Findings, findings
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, log_likelihoods
+from hawkesviz.model.hawkes import HawkesMixture, log_likelihoods
+from hawkesviz.model.kernels import Terms
+from hawkesviz.model.recordings import clock_tick, joined, spread
+
+
+def _adopt_findings(fitted: Any, posterior: Posterior, found: list[Findings]) -> None:
+    """Set the attributes that both estimators have. A classifier's have the class as a first axis."""
+    size = len(fitted.components_)
+    by_class: dict[str, list[Any]] = {
+        "adjacency_": [one.effects.totals(size) for one in found],
+        "delay_": [one.effects.median_lags(size) for one in found],
+        "edge_probability_": [one.probability for one in found],
+        "adjacency_interval_": [one.interval for one in found],
+        "common_cause_": [one.common_cause for one in found],
+        "shared_share_": [one.shared_share for one in found],
+    }
+    for name, values in by_class.items():
+        setattr(fitted, name, np.array(values) if isinstance(fitted, Classifier) else values[0])
+    fitted.effects_ = [one.effects for one in found]
+    fitted.support_ = fitted.adjacency_ != 0
+    fitted.decay_ = posterior.decay or Terms.join(fitted.effects_).nearest_decay()
+    fitted.n_iter_, fitted.converged_ = posterior.n_rounds, posterior.converged
+    for caution in cautions(fitted):
+        warnings.warn(caution, FitWarning, stacklevel=3)
 
 
 class HawkesNetwork(Network):
-    """One network for all paths, over a background that absorbs a time course and uneven path gains.
+    """One network for all paths, with kernels of any shape and sign, over what components merely share.
 
-    After `fit`: `model_`, `baseline_`, `decay_`, `edge_probability_`, `support_` (probability over one half),
-    `adjacency_` (0 off the support) and `adjacency_interval_`, whose last axis holds the bounds of a 90%
-    interval for the weight if the edge exists. It starts at 0 unless the probability is over 0.95.
+    Parameters
+    ----------
+    decay : "auto" to learn the kernels' shapes, or a number that fixes one exponential for all edges.
 
+    Attributes
+    ----------
+    adjacency_ : [target, source], the events that one event directly adds, or if negative prevents.
+    support_, edge_probability_ : the edges that are more likely than not, and every pair's probability.
+    adjacency_interval_ : its last axis holds the bounds of a 90% interval for the weight, if the edge exists.
+    delay_, decay_ : each edge's median lag, and the rate of the exponential that is nearest to all edges.
+    common_cause_ : the edges that a hidden common cause would explain as well.
+    shared_share_ : the share of the events that were set aside as shared activity.
+    model_, baseline_, n_iter_, converged_
+
+    Examples
+    --------
+    >>> from hawkesviz import HawkesModel
     >>> paths = HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3).simulate(300, end_time=5)
     >>> HawkesNetwork().fit(paths).support_.tolist()
     [[False, True], [False, False]]
@@ -33,17 +74,23 @@ class HawkesNetwork(Network):
 
     def fit(self, paths: Paths, y: None = None) -> Self:
         check_training(paths)
+        check_size(1, paths.n_components)
+        decay, paths = given_decay(self.decay), joined(paths)
+        self.tick_ = clock_tick(paths)
         with work.serial_blas():
-            posterior = Posterior(paths, np.zeros(len(paths), int), given_decay(self.decay))
-        (model,), (self.edge_probability_,), (self.adjacency_interval_,) = _report(posterior)
-        self._adopt(model)
+            posterior = Posterior(
+                spread(paths, self.tick_, pooled=True), np.zeros(len(paths), int), decay, self.tick_
+            )
+            found = findings(posterior)
+        self._adopt(found[0].model)
+        _adopt_findings(self, posterior, found)
         return self
 
 
 class HawkesClassifier(Classifier):
     """A network for each class, the classes sharing what the data say they have in common.
 
-    It has `HawkesNetwork`'s attributes with the class as their first axis. It predicts with
+    It is like `HawkesNetwork`, with the class as the first axis of its attributes. It predicts with
     `posterior_mean_`, a mixture that keeps uncertain edges at their expected weights, and with `blend_`,
     which adds regressions on counts and scores where held-out paths show that the model alone falls short.
     """
@@ -52,54 +99,39 @@ class HawkesClassifier(Classifier):
         self.decay = decay
 
     def fit(self, paths: Paths, y: Any = None) -> Self:
-        codes = self._read_labels(paths, y)
+        codes, decay = self._read_labels(paths, y), given_decay(self.decay)
+        check_size(len(self.classes_), paths.n_components)
+        folds, self.tick_ = make_folds(paths, codes), clock_tick(paths)
+        paths = spread(paths, self.tick_)
         with work.serial_blas():
             with work.step("Fitting the networks", 0, 2):
-                posterior = Posterior(paths, codes, given_decay(self.decay))
-            models, self.edge_probability_, self.adjacency_interval_ = _report(posterior)
-            self._adopt(HawkesMixture(models, np.bincount(codes)))
-            self.posterior_mean_ = HawkesMixture(posterior.models(posterior.rows), self.model_.weights)
+                posterior = Posterior(paths, codes, decay, self.tick_)
+                found = findings(posterior)
+            self._adopt(HawkesMixture([one.model for one in found], np.bincount(codes)))
+            self.posterior_mean_ = HawkesMixture(mean_models(posterior), self.model_.weights)
             with work.step("Checking on held-out paths", 1, 2):
-                self.blend_ = self._blend(posterior, paths, codes)
+                self.blend_ = self._blend(posterior, paths, codes, folds)
+        _adopt_findings(self, posterior, found)
         return self
 
     def _probabilities(self, paths: Paths) -> np.ndarray:
         check_is_fitted(self)
         mixture = self.posterior_mean_
-        paths = mixture.models[0].match(paths)
-        return softmax(self.blend_(paths, mixture.log_likelihood(paths)) + np.log(mixture.weights), axis=1)
+        paths = spread(mixture.models[0].visible(paths), self.tick_)
+        scores = self.blend_(paths, mixture.log_likelihood(paths)) + np.log(mixture.weights)
+        return softmax(scores, axis=1) * (1 - self.blend_.smoothing) + self.blend_.smoothing / len(
+            self.classes_
+        )
 
-    def _blend(self, posterior: Posterior, paths: Paths, codes: np.ndarray) -> Blend:
-        folds = make_folds(paths, codes)
-        masks = [folds.training(index) for index in range(len(folds))]
-        if any(len(np.unique(codes[kept])) < len(self.classes_) for kept in masks):
-            return Blend()
-        held_out = np.empty((len(paths), len(self.classes_)))
-        for index, kept in enumerate(masks):
-            with work.step("Checking on held-out paths", index, len(masks) + 1):
-                refitted, held = posterior.refitted(paths[kept], codes[kept]), folds.fold == index
-                held_out[held] = log_likelihoods(refitted.models(refitted.rows), paths[held])
-        reference = posterior.model(posterior.rows.mean(axis=0), posterior.course.mean(axis=0))
-        summaries = Summaries.of(paths, reference, self.edge_probability_.max(axis=0))
-        return fit_blend(summaries, paths, codes, folds.fold, held_out)
-
-
-def _report(posterior: Posterior) -> tuple[list[HawkesModel], np.ndarray, np.ndarray]:
-    """Each class's model of the edges that are more likely than not, with all probabilities and intervals."""
-    edges, means = posterior.propagation.edges, posterior.rows[..., 1:]
-    present = edges.if_positive()
-    # The interval of a doubtful edge is one-sided, since it may also be too faint to measure.
-    sure = edges.weights[..., 0] < 0.05
-    bounds = sure * present.quantile(0.05), present.quantile(np.where(sure, 0.95, 0.9))
-    parts = 1 - edges.weights[..., 0], present.moments()[0], *bounds
-    probability, weights, lower, upper = (part.reshape(means.shape) for part in parts)
-    # A component that never fires in a class says nothing of its edges there, whatever the prior expects.
-    fires = posterior.counts > 0
-    probability = np.clip(probability, 0, 1) * fires[:, None] * fires[:, :, None]
-    adjacency = np.where(probability > 0.5, weights, 0)
-    interval = np.stack([np.clip(lower, 0, adjacency), np.maximum(upper, adjacency)], axis=-1)
-    # The baseline takes over the events of the edges that are left out, so that mean rates are kept.
-    baseline = posterior.rows[..., 0]
-    rates = posterior.counts / posterior.durations[:, None]
-    baseline = np.maximum(baseline + np.einsum("kjl,kl->kj", means - adjacency, rates), baseline / 2)
-    return posterior.models(np.concatenate([baseline[..., None], adjacency], axis=-1)), probability, interval
+    def _blend(self, posterior: Posterior, paths: Paths, codes: np.ndarray, folds: Folds) -> Blend:
+        held_out = np.zeros((len(paths), len(self.classes_)))
+        for index in range(len(folds)):
+            with work.step("Checking on held-out paths", index, len(folds) + 1):
+                kept, held = folds.training(index), folds.fold == index
+                # A class with no other path keeps its own, which cannot then speak for the model.
+                lone = ~np.isin(codes, codes[kept])
+                refitted = posterior.refitted(paths[kept | lone], codes[kept | lone])
+                held_out[held] = log_likelihoods(mean_models(refitted), paths[held]) * ~lone[held, None]
+        blend = fit_blend(Summaries.of(paths, self.posterior_mean_), paths, codes, folds.fold, held_out)
+        # Laplace's rule of succession: n paths that were all classified rightly still leave this much doubt.
+        return replace(blend, smoothing=len(self.classes_) / (len(paths) + len(self.classes_)))

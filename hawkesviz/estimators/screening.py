@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 
 from hawkesviz import work
+from hawkesviz.estimators.design import Design
 from hawkesviz.estimators.fista import FLOOR
-from hawkesviz.model.design import Design
 
 THRESHOLD = 2.5  # of a source's score, in standard deviations
 ITERATIONS = 20

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-import hawkesviz
+from hawkesviz.estimators.classifiers import BayesClassifier, ERMLRClassifier, PlugInClassifier
+from hawkesviz.estimators.lasso import HawkesLasso
+from hawkesviz.estimators.recommended import HawkesClassifier, HawkesNetwork
 from hawkesviz.events.paths import SECONDS, Paths
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 
@@ -23,7 +25,7 @@ ALL_PATHS = "all"  # the name of the only class of a network alone
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """One class's edges, as matrices [target, source]. The paper's methods give no intervals."""
+    """One class's edges, as matrices [target, source]. What an estimator does not give is None."""
 
     components: list[str]
     adjacency: np.ndarray
@@ -31,6 +33,9 @@ class Network:
     lower: np.ndarray | None
     upper: np.ndarray | None
     probability: np.ndarray | None
+    delay: np.ndarray  # the median lag; NaN where there is no edge
+    common_cause: np.ndarray | None  # the edges that a hidden common cause would explain as well
+    shared_share: float | None  # of the events, set aside as shared activity
     model: HawkesModel
 
 
@@ -42,27 +47,26 @@ def make_estimator(method: str, paths: Paths, decay: Any = "auto") -> Any:
     """The unfitted estimator for one of `METHODS`: a network alone unless the paths have several classes."""
     if method not in METHODS:
         raise ValueError(f"`method` must be one of {', '.join(METHODS)}, not {method!r}.")
-    classifiers = {
-        "recommended": "HawkesClassifier",
-        "ermlr": "ERMLRClassifier",
-        "plugin": "PlugInClassifier",
-    }
-    network = "HawkesNetwork" if method in ("recommended", "network") else "HawkesLasso"
-    name = classifiers.get(method, network) if has_classes(paths) else network
-    return getattr(hawkesviz, name)(decay=decay)
+    classifiers = {"recommended": HawkesClassifier, "ermlr": ERMLRClassifier, "plugin": PlugInClassifier}
+    if method in classifiers and has_classes(paths):
+        return classifiers[method](decay=decay)
+    if method in ("recommended", "network"):
+        return HawkesNetwork(decay=decay)
+    return HawkesLasso(decay=decay)
 
 
 def fit(paths: Paths, method: str = "recommended", decay: Any = "auto") -> Any:
     return make_estimator(method, paths, decay).fit(paths)
 
 
-def time_scale(decay: float, unit: str | None) -> str:
-    """1/β, the mean delay of a triggered event, in the largest unit that it fills.
+def duration(value: float, unit: str | None) -> str:
+    """A length of time, in the largest unit that it fills.
 
-    >>> time_scale(1 / 840, "s"), time_scale(4, None)
-    ('14 min', '0.25 time units')
+    >>> duration(840, "s"), duration(0.25, None), duration(0, "s")
+    ('14 min', '0.25 time units', '0')
     """
-    value = 1 / decay
+    if not value:
+        return "0"
     if unit in SECONDS:
         seconds = value * SECONDS[unit]
         unit = max(
@@ -72,9 +76,25 @@ def time_scale(decay: float, unit: str | None) -> str:
     return f"{float(f'{value:.3g}'):g} {unit or 'time units'}"
 
 
+def remarks(network: Network, unit: str | None) -> list[str]:
+    """Sentences on a network's signs, its delays and what is shared. With no edge there is no time scale."""
+    found, delays = [], network.delay[network.support]
+    if inhibitory := np.count_nonzero(network.adjacency < 0):
+        found.append(f"Of the edges, {inhibitory:,} {'inhibits' if inhibitory == 1 else 'inhibit'}.")
+    if len(delays):
+        shortest, longest = duration(delays.min(), unit), duration(delays.max(), unit)
+        span = shortest if shortest == longest else f"{shortest} to {longest}"
+        found.append(f"Half of an edge's effect has passed after {span}.")
+    if network.common_cause is not None and (marked := np.count_nonzero(network.common_cause)):
+        found.append(f"A common cause would explain {marked:,} of the edges equally well.")
+    if network.shared_share is not None:
+        found.append(f"{network.shared_share:.0%} of the events were set aside as shared activity.")
+    return found
+
+
 def model_of(fitted: Any) -> HawkesModel | HawkesMixture:
     """The model or mixture itself, or the one that an estimator has fitted."""
-    if isinstance(fitted, hawkesviz.BayesClassifier):
+    if isinstance(fitted, BayesClassifier):
         fitted = fitted.truth
     if hasattr(fitted, "fit") and not hasattr(fitted, "model_"):
         check_is_fitted(fitted)
@@ -109,13 +129,26 @@ def networks(fitted: Any) -> dict[str, Network]:
         return [values] if isinstance(model, HawkesModel) else values
 
     adjacency = by_class("adjacency_", [one.adjacency for one in models])
-    support = by_class("support_", [matrix > 0 for matrix in adjacency])
+    support = by_class("support_", [matrix != 0 for matrix in adjacency])
     probability = by_class("edge_probability_")
     ends = [
         (None, None) if both is None else np.moveaxis(both, -1, 0) for both in by_class("adjacency_interval_")
     ]
+    delay = by_class("delay_")
+    common_cause, shared_share = by_class("common_cause_"), by_class("shared_share_")
     return {
-        name: Network(one.names, adjacency[k], support[k], ends[k][0], ends[k][1], probability[k], one)
+        name: Network(
+            components=one.names,
+            adjacency=adjacency[k],
+            support=support[k],
+            lower=ends[k][0],
+            upper=ends[k][1],
+            probability=probability[k],
+            delay=one.edges.median_lags(one.n_components) if delay[k] is None else delay[k],
+            common_cause=common_cause[k],
+            shared_share=shared_share[k],
+            model=one,
+        )
         for k, (name, one) in enumerate(zip(names, models, strict=True))
     }
 
@@ -126,10 +159,12 @@ def _ends(network: Network, chosen: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def edge_table(fitted: Any) -> pd.DataFrame:
-    """A row an edge, strongest first by class: class, source, target, weight, lower, upper, probability.
+    """A row an edge, strongest first by class.
 
-    The weight is the mean number of the target's events that one event of the source triggers. Lower and
-    upper are its 90% interval. They and the probability are NaN where the estimator does not give them.
+    The columns are class, source, target, weight, lower, upper, probability, delay and common_cause.
+    The weight is the mean number of the target's events that one event of the source adds or, if negative,
+    prevents. Lower and upper are its 90% interval, and the delay is its median lag. common_cause says whether
+    a hidden common cause would explain the edge as well. What the estimator does not give is missing.
 
     >>> edge_table(HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3)).iloc[0, :4].tolist()
     ['all', '1', '0', np.float64(0.5)]
@@ -141,12 +176,16 @@ def edge_table(fitted: Any) -> pd.DataFrame:
             "lower": network.lower,
             "upper": network.upper,
             "probability": network.probability,
+            "delay": network.delay,
         }
         values = {
             key: np.nan if matrix is None else matrix[network.support] for key, matrix in matrices.items()
         }
         table = pd.DataFrame({"class": name, **_ends(network, network.support), **values})
-        tables.append(table.sort_values("weight", ascending=False, kind="stable"))
+        table["common_cause"] = pd.Series(pd.NA, table.index, "boolean")
+        if network.common_cause is not None:
+            table["common_cause"] = pd.array(network.common_cause[network.support], "boolean")
+        tables.append(table.sort_values("weight", key=abs, ascending=False, kind="stable"))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -172,9 +211,16 @@ def difference_table(fitted: Any, first: Any, second: Any) -> pd.DataFrame:
     return table.sort_values("difference", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def _exceeds(one: Any, other: Any) -> np.ndarray:
+def _exceeds(one: Network, other: Network) -> np.ndarray:
+    return _plausible(one)[0] > _plausible(other)[1]
+
+
+def _plausible(network: Any) -> tuple[np.ndarray, np.ndarray]:
     """Intervals are of a weight if its edge exists, so an edge in doubt may also be 0, or only 0."""
-    return (one.probability > 0.95) & (one.lower > np.where(other.probability < 0.05, 0, other.upper))
+    sure, possible = network.probability > 0.95, network.probability >= 0.05
+    lowest = np.where(sure, network.lower, np.minimum(network.lower, 0))
+    highest = np.where(sure, network.upper, np.maximum(network.upper, 0))
+    return np.where(possible, lowest, 0), np.where(possible, highest, 0)
 
 
 def prediction_table(fitted: Any, paths: Paths, *, force: bool = False) -> pd.DataFrame:

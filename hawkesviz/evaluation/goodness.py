@@ -4,11 +4,11 @@ Under the true model, each component's events, timed by its compensator, are a P
 A short path cuts off its last gap, so its complete gaps are too short. Laying the rescaled paths end to end
 mends that: the cut-off gap goes on in the next path, and the whole is again a Poisson process of rate 1.
 
-A component's own gaps hardly show who excites it. So all events are also tested as one stream, timed by
-the sum of the compensators, where a missing edge leaves too many short gaps.
+A component's own gaps hardly show who excites it. So every pair's cross-correlogram is also compared with
+the model's, in `pairs`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,23 +17,41 @@ from scipy import stats
 
 from hawkesviz import checks, work
 from hawkesviz.estimators.base import positions
-from hawkesviz.evaluation.answers import classes_of, model_of
+from hawkesviz.evaluation.answers import classes_of, duration, model_of
+from hawkesviz.evaluation.pairs import Pair, worst_pair
 from hawkesviz.events.columns import listing
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesModel
+from hawkesviz.model.likelihood import grid, traces
+from hawkesviz.model.recordings import clock_tick, joined, spread
 from hawkesviz.tables.cells import as_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Goodness:
-    """A Kolmogorov-Smirnov test that the rescaled gaps are exponential with mean 1."""
+    """Two tests: that the rescaled gaps are exponential, and that each pair is as tied as it should be."""
 
-    pvalue: float
-    statistic: float  # the largest distance between the two distribution functions: the size of the misfit
-    residuals: np.ndarray  # the rescaled gaps of all components, or of the one stream if those fit worse
+    pvalue: float  # of both together
+    statistic: float  # the Kolmogorov-Smirnov distance of the gaps: the size of their misfit
+    residuals: np.ndarray  # the rescaled gaps of all components
     by_component: pd.DataFrame  # component, events, expected, statistic, pvalue
     component_residuals: dict[str, np.ndarray]
+    pairs_pvalue: float  # allowing for all pairs, lags and classes; NaN if there are too few events
+    worst_pair: Pair | None
+    time_unit: str | None
     notes: tuple[str, ...] = ()
+
+    def describe_pairs(self) -> str:
+        pair = self.worst_pair
+        if pair is None:
+            return "There are too few events to test the pairs."
+        if self.pairs_pvalue >= 0.05:
+            return "No pair of components misfits at 5%."
+        lags = " to ".join(duration(lag, self.time_unit) for lag in (pair.shortest_lag, pair.longest_lag))
+        return (
+            f"The pair that fits worst is “{pair.source}” → “{pair.target}”: at lags of {lags}, the second "
+            f"follows the first {pair.observed:,} times, where the model expects {pair.expected:,.0f}."
+        )
 
     def quantiles(self, component: str | None = None, points: int = 200) -> tuple[np.ndarray, np.ndarray]:
         """Expected and observed quantiles for a QQ plot. A model that fits gives the diagonal."""
@@ -49,6 +67,7 @@ class Goodness:
         lines = [
             f"Goodness of fit: p = {self.pvalue:.2g}, at a distance of {self.statistic:.3f}.",
             f"Components that misfit at 5%, allowing for {len(tested)} tests: {listing(poor, 8) or 'none'}.",
+            self.describe_pairs(),
         ]
         return "\n".join([*lines, *self.notes])
 
@@ -57,10 +76,10 @@ class Goodness:
 
 
 def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodness:
-    """Test whether a model could have made `paths`, overall and by component.
+    """Test whether a model could have made `paths`, overall, by component and by pair.
 
     A mixture or a classifier scores each path by the model of its label, or else of its predicted class.
-    Times from a coarse clock are first spread at random over their ticks, by `seed`.
+    `seed` draws the pairs' control points, and spreads the times of a coarse clock over their ticks.
 
     >>> model = HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3)
     >>> goodness_of_fit(model, model.simulate(100, end_time=5)).pvalue > 0.05
@@ -68,45 +87,63 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     """
     model, notes = model_of(fitted_or_model), []
     models = [model] if isinstance(model, HawkesModel) else model.models
-    paths = models[0].match(paths)
+    paths, seed = models[0].visible(paths), checks.integer("seed", seed, 0)
+    if isinstance(model, HawkesModel):
+        paths = joined(paths)
     if not paths.n_events:
         raise ValueError("There are no events to test the model on.")
     codes = np.zeros(len(paths), int) if isinstance(model, HawkesModel) else _codes(fitted_or_model, paths)
     if len(models) > 1 and paths.labels is None:
         notes.append("The paths have no labels, so each was tested under its predicted class.")
     if tick := clock_tick(paths):
-        paths = _spread(paths, tick, np.random.default_rng(checks.integer("seed", seed, 0)))
+        paths = spread(paths, tick, seed, pooled=True)
         notes.append(f"Times are on a clock with ticks of {tick:.6g}, and were spread at random within them.")
     rescaled, totals = np.empty(paths.n_events), np.empty((len(paths), paths.n_components))
-    owners, stream = paths.owners, np.empty(paths.n_events)
+    owners, pairs, n_tests = paths.owners, [], 0
     for code in np.unique(codes):
         with work.step("Testing the fit", code, len(models)):
-            own, events = paths[codes == code], codes[owners] == code
-            rescaled[events], totals[codes == code] = models[code].rescaled_times(own)
-            stream[events] = models[code].rescaled_times(own, merged=True)[0]
-    stream += (totals.cumsum(axis=0) - totals).sum(axis=1)[owners]
+            own, process = paths[codes == code], models[code].process
+            (trace,) = traces([process], own, grid(own.end_times, np.arange(own.n_components)))
+            rescaled[codes[owners] == code] = trace.compensators[: own.n_events]
+            totals[codes == code] = trace.compensators[own.n_events :].reshape(len(own), -1)
+            pair, count = worst_pair(process, own, tick, seed)
+            if pair is not None:
+                pairs.append(pair)
+                n_tests += count
     rescaled += (totals.cumsum(axis=0) - totals)[owners, paths.kinds]
     counts = np.bincount(paths.kinds, minlength=paths.n_components)
     trains = np.split(rescaled[np.argsort(paths.kinds, kind="stable")], counts.cumsum()[:-1])
     expected = totals.sum(axis=0)
     gaps = [np.maximum(np.diff(train, prepend=0), 0) for train in trains]
     # For the overall test the components, too, are laid end to end.
-    joined = np.concatenate(
+    in_line = np.concatenate(
         [train + start for train, start in zip(trains, expected.cumsum() - expected, strict=True)]
     )
-    views = [np.maximum(np.diff(train, prepend=0), 0) for train in (joined, stream)]
+    residuals = np.maximum(np.diff(in_line, prepend=0), 0)
     table = pd.DataFrame({"component": paths.components, "events": counts, "expected": expected})
     table[["statistic", "pvalue"]] = [_test(some) for some in gaps]
     table.loc[counts == 0, "pvalue"] = np.exp(-expected[counts == 0])  # the chance of no event at all
-    (statistic, pvalue), residuals = max(
-        zip(map(_test, views), views, strict=True), key=lambda view: view[0][0]
-    )
-    # Šidák's correction. The views are one test if one component has all events, and two if many share them.
-    tests = 2 - ((counts / counts.sum()) ** 2).sum()
-    pvalue = float(stats.beta.cdf(pvalue, 1, tests))
+    statistic, pvalue = _test(residuals)
+    worst, pairs_pvalue = min(pairs, key=lambda pair: pair.pvalue, default=None), np.nan
+    if worst is not None:
+        pairs_pvalue = _sidak(worst.pvalue, n_tests)
+        pvalue = _sidak(min(pvalue, pairs_pvalue), 2)
     return Goodness(
-        pvalue, statistic, residuals, table, dict(zip(paths.components, gaps, strict=True)), tuple(notes)
+        pvalue=pvalue,
+        statistic=statistic,
+        residuals=residuals,
+        by_component=table,
+        component_residuals=dict(zip(paths.components, gaps, strict=True)),
+        pairs_pvalue=pairs_pvalue,
+        worst_pair=worst,
+        time_unit=paths.time_unit,
+        notes=tuple(notes),
     )
+
+
+def _sidak(smallest: float, n_tests: int) -> float:
+    """The chance that the smallest of this many independent p-values is so small."""
+    return float(stats.beta.cdf(smallest, 1, n_tests))
 
 
 def _codes(fitted: Any, paths: Paths) -> np.ndarray:
@@ -123,25 +160,3 @@ def _test(gaps: np.ndarray) -> tuple[float, float]:
         return np.nan, np.nan
     result = stats.ks_1samp(-np.expm1(-gaps), lambda uniform: uniform)
     return float(result.statistic), float(result.pvalue)
-
-
-def clock_tick(paths: Paths) -> float:
-    """The step of the clock, if events are tied and all gaps are multiples of the shortest; else 0.
-
-    Without ties nothing is spread: events at 1, 2, 3, … may well be evenly spaced.
-    """
-    gaps = np.diff(paths.times)[np.diff(paths.owners) == 0]
-    apart = gaps[gaps > 1e-12 * paths.end_times.max()]
-    if len(apart) in (0, len(gaps)):
-        return 0.0
-    tick = np.median(apart[apart < 1.5 * apart.min()])
-    steps = apart[apart < 100 * tick] / tick
-    return float(tick) if np.abs(steps - steps.round()).max() < 0.05 else 0.0
-
-
-def _spread(paths: Paths, tick: float, random: np.random.Generator) -> Paths:
-    """Each time drawn anew within half a tick of itself, and within its window."""
-    ends = paths.end_times[paths.owners]
-    times = random.uniform(np.maximum(paths.times - tick / 2, 0), np.minimum(paths.times + tick / 2, ends))
-    order = np.argsort(paths.owners + 1j * times, kind="stable")
-    return replace(paths, times=times[order], kinds=paths.kinds[order])

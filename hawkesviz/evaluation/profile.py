@@ -14,11 +14,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from hawkesviz import checks, work
-from hawkesviz.estimators.base import positions
+from hawkesviz.estimators.base import component_index, positions
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.background import CONSTANT, drive
-from hawkesviz.model.design import Design
+from hawkesviz.model.features import Points, event_points, features, integrals
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
+from hawkesviz.model.kernels import POPULATION, Terms
+from hawkesviz.model.likelihood import grid, traces
+from hawkesviz.model.recordings import joined
 
 LEVEL = 0.95
 MIN_EVENTS = 20
@@ -40,7 +42,12 @@ class LagProfile:
     upper: np.ndarray
     pvalue: float
     n_windows: int
-    in_model: bool  # whether the model has this edge
+    sign: int  # of the model's edge: 1 if it excites, -1 if it inhibits, 0 if there is none
+    delay: float  # its median lag, or NaN
+
+    @property
+    def in_model(self) -> bool:
+        return self.sign != 0
 
     @property
     def outside(self) -> np.ndarray:
@@ -81,7 +88,7 @@ def lag_profile(
     """Check the edge from `source` to `target`, each a name or an index in `paths`, against `model`.
 
     `model` is a HawkesModel or a fitted estimator. With a classifier, `label` names the class to check.
-    With `refit`, the band keeps the model's edges, decay and background but takes their sizes from `paths`,
+    With `refit`, the band keeps the model's edges, kernels and background but takes their sizes from `paths`,
     so that a weight that a penalty has shrunk is not mistaken for a wrong shape.
     """
     model, matched = _one_class(paths, model, label)
@@ -93,7 +100,7 @@ def lag_profile(
         if (count := np.count_nonzero(paths.kinds == component)) < MIN_EVENTS:
             name = paths.components[component]
             raise ValueError(f"A lag profile needs {MIN_EVENTS} events of {name!r}, but there are {count}.")
-    windows = _cut(paths.end_times, model.decay)
+    windows = _cut(paths.end_times, _pace(model, paths, source, target))
     # Later lags rest on few cells of the kernel. Earlier ones show feedback and common causes.
     lags = np.arange(1 if source == target else -(windows.bins // 4), windows.bins // 2 + 1)
     kernel, profile = _regress(paths, source, target, windows, lags)
@@ -119,7 +126,8 @@ def lag_profile(
         profile,
         *_band(np.array(simulated), profile),
         int(windows.counts.sum()),
-        bool(model.adjacency[target, source]),
+        int(np.sign(model.adjacency[target, source])),
+        model.edges.between(source, target).median_lag(),
     )
 
 
@@ -132,26 +140,30 @@ def _one_class(paths: Paths, fitted: Any, label: Any) -> tuple[HawkesModel, Path
         model = model.models[code]
     if not isinstance(model, HawkesModel):
         raise ValueError("model must be a HawkesModel or a fitted estimator.")
-    paths = model.match(paths)
-    if label is not None:
-        if paths.labels is None or not (own := positions(paths.labels, [label]) == 0).any():
-            raise ValueError(f"No path has the label {label!r}.")
-        paths = paths[own]
-    return model, paths
+    paths = model.visible(paths)
+    if label is None:
+        return model, joined(paths)
+    if paths.labels is None or not (own := positions(paths.labels, [label]) == 0).any():
+        raise ValueError(f"No path has the label {label!r}.")
+    return model, paths[own]
 
 
 def _index(given: Paths, matched: Paths, role: str, component: str | int) -> int:
+    """A position counts among the components of the `given` paths, which the model may order otherwise."""
     if not isinstance(component, str):
-        index = checks.integer(role, component, 0, given.n_components - 1)
-        component = given.components[index]
-        if component != str(index) and str(index) in given.components:
-            raise ValueError(
-                f"The {role} {index} could be the component '{index}' or the one at that index, "
-                f"{component!r}; give its name as text."
-            )
-    if component not in matched.components:
-        raise ValueError(f"The {role} {component!r} is not one of the components.")
-    return matched.components.index(component)
+        component = given.components[component_index(given.components, role, component)]
+    return component_index(matched.components, role, component)
+
+
+def _pace(model: HawkesModel, paths: Paths, source: int, target: int) -> float:
+    """The decay that the bins should resolve: the edge's, or else the model's, or else the source's rate."""
+    if len(own := model.edges.between(source, target)):
+        return own.nearest_decay()
+    if model.decay is not None:
+        return model.decay
+    if len(model.edges):
+        return model.edges.nearest_decay()
+    return float(np.count_nonzero(paths.kinds == source) / paths.end_times.sum())
 
 
 def _cut(end_times: np.ndarray, decay: float) -> _Windows:
@@ -204,49 +216,63 @@ def _regress(
 
 
 def _refit(model: HawkesModel, paths: Paths) -> HawkesModel:
-    """The baselines and the weights on the model's own edges by maximum likelihood, found by EM."""
-    design = Design(paths, model.decay)
-    background = model.background or CONSTANT
-    rates = model.baseline[:, None] * background.course
-    driven = drive(
-        paths, background.knots, rates, background.gain_sd, design.triggered(model.adjacency[None])[0]
-    )
-    spent, integrals = rates @ driven.exposures.sum(axis=0), design.integrals.sum(axis=0)
-    baseline, adjacency = model.baseline.copy(), model.adjacency.copy()
+    """The baselines and the weights on the model's own edges by maximum likelihood, found by EM.
+
+    Shared activity is scaled with the baseline. EM needs causes that add up, so it skips inhibited targets.
+    """
+    size, process, edges, events = model.n_components, model.process, model.edges, event_points(paths)
+    (trace,) = traces([process], paths, grid(paths.end_times, np.arange(size)))
+    intensities = trace.intensities[: paths.n_events]
+    totals = trace.compensators[paths.n_events :].reshape(-1, size).sum(axis=0)
+    levels, adjacency = np.ones(size), model.adjacency.copy()
 
     def refit_row(target: int) -> None:
-        sources = np.flatnonzero(adjacency[target] * integrals)
-        weights = adjacency[target, sources]
+        terms, own = edges[edges.targets == target], events.targets == target
+        sources, columns = np.unique(terms.sources, return_inverse=True)
         # Each cause's rate at the target's events, and the number of events that it is expected to cause.
-        causes = np.vstack(
-            [np.c_[driven.rates[events], H[:, sources] * weights] for events, H in design.blocks(target)]
-        )
-        expected, factors = np.r_[spent[target], integrals[sources] * weights], np.ones(len(sources) + 1)
+        rates = features(paths, Points(*(field[own] for field in events)), terms, columns, len(sources))
+        counts = integrals(paths, terms, columns, len(sources)).sum(axis=0)
+        causes = np.c_[np.maximum(intensities[own] - rates.sum(axis=1), 0), rates]
+        expected, factors = np.r_[max(totals[target] - counts.sum(), 0), counts], np.ones(len(sources) + 1)
         for _ in range(100):
             work.checkpoint()
             change = (1 / np.maximum(causes @ factors, 1e-300)) @ causes / np.maximum(expected, 1e-300)
             factors *= change
             if (factors * expected * (change - 1) ** 2).max() < 1e-4:  # a hundredth of a standard error
                 break
-        baseline[target] *= factors[0]
+        levels[target] = factors[0]
         adjacency[target, sources] *= factors[1:]
 
-    work.parallel(refit_row, np.flatnonzero(design.totals).tolist())
-    return replace(model, baseline=baseline, adjacency=adjacency)
+    work.parallel(refit_row, np.setdiff1d(paths.kinds, process.inhibited).tolist())
+    shared = model.shared.scaled(levels[model.shared.targets])
+    return replace(model, baseline=model.baseline * levels, adjacency=adjacency, shared=shared)
 
 
 def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel, np.ndarray]:
-    """The model on the pair and all that excites it, however indirectly. The rest cannot matter."""
-    graph = sparse.csr_array(model.adjacency)
+    """The model on the pair and all that acts on it, however indirectly. The rest cannot matter."""
+    terms, acts = model.process.terms, np.zeros(model.adjacency.shape, bool)
+    acts[terms.targets, terms.sources] = True
+    acts[terms.targets[terms.sources == POPULATION]] = True
+    graph = sparse.csr_array(acts)
     kept = np.union1d(
         *(breadth_first_order(graph, end, return_predecessors=False) for end in (source, target))
     )
-    background = model.background
-    if background is not None and background.course.ndim == 2:
-        background = replace(background, course=background.course[kept])
-    return HawkesModel(
-        model.baseline[kept], model.adjacency[np.ix_(kept, kept)], model.decay, background
-    ), kept
+
+    def renumbered(terms: Terms) -> Terms:
+        of_all = terms.sources == POPULATION
+        inside = np.isin(terms.targets, kept) & (np.isin(terms.sources, kept) | of_all)
+        sources = np.where(of_all, POPULATION, np.searchsorted(kept, terms.sources))
+        return replace(terms, targets=np.searchsorted(kept, terms.targets), sources=sources)[inside]
+
+    small = HawkesModel(
+        model.baseline[kept],
+        model.adjacency[np.ix_(kept, kept)],
+        model.decay,
+        model.background and model.background.of(kept),
+        kernels=renumbered(model.kernels),
+        shared=renumbered(model.shared),
+    )
+    return small, kept
 
 
 def _band(simulated: np.ndarray, profile: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:

@@ -1,143 +1,125 @@
 """The background: what makes events happen that no other event triggered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numba import njit
 
 from hawkesviz import checks
-from hawkesviz.events.paths import Paths
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A factor of the background that is linear between `knots`, and is scaled here to average 1.
+
+    It has one value a knot, or one row of them a component. With a `period` it repeats, and runs from the
+    last knot back to the first. Without one it is constant before the first knot and after the last.
+
+    >>> Profile(knots=[0, 12], values=[1, 3], period=24).at([6, 12, 48]).tolist()
+    [[1.0, 1.5, 0.5]]
+    """
+
+    knots: Any
+    values: Any
+    period: float | None = None
+
+    def __post_init__(self) -> None:
+        knots, values = checks.non_negative("knots", self.knots), checks.non_negative("course", self.values)
+        if knots.ndim != 1 or not len(knots) or knots[0] != 0 or (np.diff(knots) <= 0).any():
+            raise ValueError("knots must be increasing times that start at 0.")
+        if self.period is not None and checks.number("period", self.period) <= knots[-1]:
+            raise ValueError("period must be longer than the last of the knots.")
+        if values.ndim not in (1, 2) or values.shape[-1] != len(knots):
+            raise ValueError(f"course must have one value for each of the {len(knots)} knots.")
+        object.__setattr__(self, "knots", knots)
+        mean = (values @ self.knot_weights)[..., None]
+        if not mean.all():
+            raise ValueError("course must be positive somewhere.")
+        if np.abs(mean - 1).max() > 1e-12:
+            values = checks.non_negative("course", values / mean)
+        object.__setattr__(self, "values", values)
+
+    @property
+    def knot_weights(self) -> np.ndarray:
+        """The weights that average the values over a period, or up to the last knot."""
+        if len(self.knots) == 1:
+            return np.ones(1)
+        widths = np.diff(self.knots, append=self.period or self.knots[-1])
+        return (widths + np.roll(widths, 1)) / (2 * widths.sum())
+
+    def locate(self, times: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each time: the knot before it, the knot after it, and the share of the way between them."""
+        count = len(self.knots)
+        if self.period is None:
+            places = np.interp(times, self.knots, np.arange(count))
+        else:
+            places = np.interp(
+                np.mod(times, self.period), np.r_[self.knots, self.period], np.arange(count + 1)
+            )
+        before = np.minimum(places.astype(np.intp), count - 1)
+        return before, (before + 1) % count, places - before
+
+    def at(self, times: Any) -> np.ndarray:
+        """The factor at `times`: one row, or one a component."""
+        before, after, along = self.locate(np.asarray(times, float))
+        values = np.atleast_2d(self.values)
+        return values[:, before] * (1 - along) + values[:, after] * along
+
+    def of(self, components: np.ndarray) -> "Profile":
+        return self if self.values.ndim == 1 else replace(self, values=self.values[components])
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """A time course common to all paths, and a spread of gains between paths.
+    """How the rate of unprompted events varies in time and between paths.
 
-    The background rate of component j on a path is `gain × baseline[j] × course[j](t)`. The course is
-    linear between `knots`, constant after the last, and scaled here to average 1 up to the last knot. It
-    has one value a knot, or one row of them a component. Each path draws its gain from a Gamma law with
-    mean 1 and standard deviation `gain_sd`.
+    On a path, component j has the background rate
+
+        baseline[j] × course[j](t) × Π profiles[j](clock) × gain × own gain[j].
+
+    The `course` is a `Profile` on `knots`, in time since the path began. The `profiles` are rhythms and
+    drift. On dated paths their clock is local time since `epoch`, which is in seconds from 1970; other
+    paths start with the clock at 0. Each path draws its gain from a Gamma law with mean 1 and standard
+    deviation `gain_sd`, and each component of the path another with `own_gain_sd`.
 
     >>> Background(knots=[0, 1, 2], course=[1, 3, 1]).at([0, 1, 9]).tolist()
     [[0.5, 1.5, 0.5]]
     """
 
-    knots: np.ndarray = (0.0,)  # type: ignore[assignment]
-    course: np.ndarray = (1.0,)  # type: ignore[assignment]
+    knots: Any = (0.0,)
+    course: Any = (1.0,)
     gain_sd: float = 0.0
+    own_gain_sd: float = 0.0
+    profiles: tuple[Profile, ...] = ()
+    epoch: float | None = None
 
     def __post_init__(self) -> None:
-        knots, course = checks.non_negative("knots", self.knots), checks.non_negative("course", self.course)
-        if knots.ndim != 1 or not len(knots) or knots[0] != 0 or (np.diff(knots) <= 0).any():
-            raise ValueError("knots must be increasing times that start at 0.")
-        if course.ndim not in (1, 2) or course.shape[-1] != len(knots):
-            raise ValueError(f"course must have one value for each of the {len(knots)} knots.")
-        mean = (course @ knot_weights(knots))[..., None]
-        if not mean.all():
-            raise ValueError("course must be positive somewhere.")
-        if np.abs(mean - 1).max() > 1e-12:
-            course = checks.non_negative("course", course / mean)
-        object.__setattr__(self, "knots", knots)
-        object.__setattr__(self, "course", course)
-        object.__setattr__(self, "gain_sd", checks.number("gain_sd", self.gain_sd, zero=True))
+        course = Profile(self.knots, self.course)
+        if not np.iterable(self.profiles) or not all(isinstance(one, Profile) for one in self.profiles):
+            raise ValueError("profiles must be a list of hawkesviz.Profile.")
+        object.__setattr__(self, "knots", course.knots)
+        object.__setattr__(self, "course", course.values)
+        object.__setattr__(self, "profiles", tuple(self.profiles))
+        for name in ("gain_sd", "own_gain_sd"):
+            object.__setattr__(self, name, checks.number(name, getattr(self, name), zero=True))
 
-    def at(self, times: np.ndarray) -> np.ndarray:
-        """The course at `times`: one row, or one a component."""
-        return np.array([np.interp(times, self.knots, row) for row in np.atleast_2d(self.course)])
+    @cached_property
+    def factors(self) -> tuple[Profile, ...]:
+        """The course, and then the profiles."""
+        return Profile(self.knots, self.course), *self.profiles
 
+    def at(self, times: Any) -> np.ndarray:
+        """The product of the factors, if the clock starts with the path: one row, or one a component."""
+        product = np.ones(1)
+        for factor in self.factors:
+            product = product * factor.at(times)
+        return product
 
-def knot_weights(knots: np.ndarray) -> np.ndarray:
-    """The weights that average a piecewise-linear function up to its last knot."""
-    if len(knots) == 1:
-        return np.ones(1)
-    widths = np.diff(knots)
-    return (np.r_[0, widths] + np.r_[widths, 0]) / (2 * knots[-1])
+    def of(self, components: np.ndarray) -> "Background":
+        """The background of some components."""
+        course, *profiles = (factor.of(components) for factor in self.factors)
+        return replace(self, course=course.values, profiles=tuple(profiles))
 
 
 CONSTANT = Background()
-
-
-@dataclass(frozen=True)
-class Drive:
-    """The background along some paths, each path's gain being what its past makes one expect."""
-
-    gains: np.ndarray  # at each event
-    rates: np.ndarray  # at each event, of the event's component
-    spent: np.ndarray  # ∫ gain × the component's row of `integrands` up to each event, if they are given
-    exposures: np.ndarray  # ∫ gain × hat function, paths by knots
-
-
-def drive(
-    paths: Paths,
-    knots: np.ndarray,
-    rates: np.ndarray,
-    gain_sd: float,
-    triggered: np.ndarray,
-    probes: np.ndarray | None = None,
-    integrands: np.ndarray | None = None,
-) -> Drive:
-    """Follow the background, whose `rates` are components by knots, along each path.
-
-    `triggered` is the rest of the intensity at each event. What is believed of a path's gain is a Gamma
-    law. Silence lowers it, and an event raises it by the chance that the background caused the event;
-    the law is then the Gamma with the posterior's mean and variance. With no edges this is exact.
-    """
-    counted = np.ones(paths.n_events, bool) if probes is None else ~probes
-    integrands = (rates[:0] if integrands is None else integrands).copy()
-    arrays = paths.times, paths.kinds, counted, paths.offsets, paths.end_times
-    return Drive(*_follow(*arrays, knots.copy(), rates.copy(), float(gain_sd), triggered, integrands))
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _follow(
-    times: np.ndarray,
-    kinds: np.ndarray,
-    counted: np.ndarray,
-    offsets: np.ndarray,
-    ends: np.ndarray,
-    knots: np.ndarray,
-    rates: np.ndarray,
-    gain_sd: float,
-    triggered: np.ndarray,
-    integrands: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    gains, own, spent = np.empty(len(times)), np.empty(len(times)), np.zeros(len(times))
-    exposures, total, last = np.zeros((len(ends), len(knots))), rates.sum(axis=0), len(knots) - 1
-    for path in range(len(ends)):
-        now, knot, along = 0.0, 0, 0.0  # `along` is the share of the way to the next knot
-        gain, spread = 1.0, gain_sd**2  # the mean, and the variance over the mean, of the gain
-        caused, doubt = 0.0, 0.0  # mean and variance of the number of background events at this instant
-        for event in range(offsets[path], offsets[path + 1] + 1):
-            time = times[event] if event < offsets[path + 1] else ends[path]
-            if caused > 0 and time > now:
-                gain += caused * spread
-                spread += doubt * spread**2 / gain
-                caused, doubt = 0.0, 0.0
-            while now < time:
-                following = min(knot + 1, last)
-                stop = min(time, knots[following]) if knot < last else time
-                reached = (stop - knots[knot]) / (knots[following] - knots[knot]) if knot < last else 0.0
-                right = (stop - now) * (along + reached) / 2
-                left = stop - now - right
-                mean_gain = gain
-                if spread > 0:
-                    load = spread * (left * total[knot] + right * total[following])
-                    mean_gain *= np.log1p(load) / load if load > 0 else 1.0
-                    gain, spread = gain / (1 + load), spread / (1 + load)
-                exposures[path, knot] += mean_gain * left
-                exposures[path, following] += mean_gain * right
-                now, along = stop, reached
-                if knot < last and stop == knots[following]:
-                    knot, along = following, 0.0
-            if event == offsets[path + 1]:
-                break
-            kind = kinds[event]
-            gains[event] = gain
-            own[event] = gain * (rates[kind, knot] * (1 - along) + rates[kind, min(knot + 1, last)] * along)
-            if spread > 0 and counted[event] and own[event] > 0:
-                chance = own[event] / (own[event] + triggered[event])
-                caused, doubt = caused + chance, doubt + chance * (1 - chance)
-            if len(integrands):
-                for passed in range(min(knot + 1, last) + 1):
-                    spent[event] += integrands[kind, passed] * exposures[path, passed]
-    return gains, own, spent, exposures

@@ -1,9 +1,10 @@
-"""The linear Hawkes process with an exponential kernel, and mixtures of them."""
+"""The Hawkes process, and mixtures of them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,31 @@ from scipy.special import softmax
 
 from hawkesviz import checks, work
 from hawkesviz.events.paths import SECONDS, Paths, component_names, convert
-from hawkesviz.model import simulation
-from hawkesviz.model.background import CONSTANT, Background, Drive, drive
-from hawkesviz.model.design import Design
+from hawkesviz.model import likelihood, simulation
+from hawkesviz.model.background import CONSTANT, Background
+from hawkesviz.model.features import probes
+from hawkesviz.model.kernels import NO_TERMS, POPULATION, Terms
+from hawkesviz.model.likelihood import Process, Trace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HawkesModel:
-    """λ_j(t) = μ_j + Σ_l A[j, l] Σ_{s < t in l} β exp(-β (t - s)).
+    """λ_j(t) = μ_j + Σ_l A[j, l] Σ_{s < t in l} β exp(-β (t - s)), and what real recordings add to that.
 
-    `baseline` is μ (a number, or one a component), `adjacency` is A with `adjacency[target, source]`, and
-    `decay` is β. A `background` makes μ vary in time and between paths. With `components`, paths are
-    matched to the model by name. With a `time_unit`, paths that know theirs are converted to it.
+    Parameters
+    ----------
+    baseline : μ, a number or one a component.
+    adjacency : A, as `adjacency[target, source]`. Where the sum over sources is negative, it thins μ.
+    decay : β. It may be None if every edge is in `kernels`.
+    background : a `Background`, which makes μ vary in time and between paths.
+    components : names, by which paths are then matched to the model.
+    time_unit : such as "ms". Paths that know their own unit are converted to it.
+    kernels : `Terms` that replace the exponential on some edges. The weights of an edge's terms sum to 1.
+    shared : `Terms` that follow shared activity and are not edges. The source -1 is all components.
+    history : whether a path that was cut from a recording sees what went before it there.
 
+    Examples
+    --------
     >>> model = HawkesModel([1.0, 1.0], [[0, 0.5], [0, 0]], decay=3)  # component 1 excites component 0
     >>> model.expected_counts(end_time=5).round(2).tolist()
     [7.33, 5.0]
@@ -33,13 +46,16 @@ class HawkesModel:
 
     baseline: np.ndarray
     adjacency: np.ndarray
-    decay: float
+    decay: float | None
     background: Background | None = None
     components: list[str] | None = None
     time_unit: str | None = None
+    kernels: Terms = NO_TERMS
+    shared: Terms = NO_TERMS
+    history: bool = True
 
     def __post_init__(self) -> None:
-        adjacency = checks.non_negative("adjacency", self.adjacency)
+        adjacency = checks.finite("adjacency", self.adjacency)
         if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1]:
             raise ValueError(f"adjacency must be a square matrix, but has shape {adjacency.shape}.")
         size = len(adjacency)
@@ -50,7 +66,7 @@ class HawkesModel:
         if self.background is not None:
             if not isinstance(self.background, Background):
                 raise ValueError("background must be a hawkesviz.Background, or None.")
-            if self.background.course.shape[:-1] not in ((), (size,)):
+            if any(factor.values.shape[:-1] not in ((), (size,)) for factor in self.background.factors):
                 raise ValueError(f"background must have one course, or one for each of {size} components.")
         if self.components is not None:
             object.__setattr__(self, "components", component_names(self.components))
@@ -60,11 +76,30 @@ class HawkesModel:
             raise ValueError(f"time_unit must be one of {', '.join(SECONDS)}, not {self.time_unit!r}.")
         object.__setattr__(self, "adjacency", adjacency)
         object.__setattr__(self, "baseline", checks.non_negative("baseline", np.full(size, baseline)))
-        object.__setattr__(self, "decay", checks.number("decay", self.decay))
+        self._check_terms()
+        if self.decay is not None or self._exponential_edges.any():
+            object.__setattr__(self, "decay", checks.number("decay", self.decay))
+
+    def _check_terms(self) -> None:
+        size = self.n_components
+        for name, terms, lowest in (("kernels", self.kernels, 0), ("shared", self.shared, POPULATION)):
+            if not isinstance(terms, Terms):
+                raise ValueError(f"{name} must be hawkesviz.Terms.")
+            ends = np.r_[terms.targets, terms.sources]
+            if (ends >= size).any() or (terms.targets < 0).any() or (terms.sources < lowest).any():
+                raise ValueError(f"{name} must give components by their position, 0 to {size - 1}.")
+        edge = np.unique(self.kernels.targets * size + self.kernels.sources, return_inverse=True)[1]
+        if not np.allclose(np.bincount(edge, self.kernels.weights), 1):
+            raise ValueError(
+                "kernels must have weights that sum to 1 on each edge: adjacency gives its size."
+            )
 
     def __repr__(self) -> str:
+        shapes = f"decay {self.decay:.4g}" if self.decay and not len(self.kernels) else "kernels of their own"
+        if not self.adjacency.any() and not self.decay:
+            shapes = "no time scale"
         edges = np.count_nonzero(self.adjacency)
-        return f"<HawkesModel: {self.n_components} components, {edges} edges, decay {self.decay:.4g}>"
+        return f"<HawkesModel: {self.n_components} components, {edges} edges, {shapes}>"
 
     @property
     def n_components(self) -> int:
@@ -76,14 +111,33 @@ class HawkesModel:
         return self.components or [str(index) for index in range(self.n_components)]
 
     @property
+    def _exponential_edges(self) -> np.ndarray:
+        edges = self.adjacency != 0
+        edges[self.kernels.targets, self.kernels.sources] = False
+        return edges
+
+    @cached_property
+    def edges(self) -> Terms:
+        """The kernels of all edges, with their weights."""
+        plain = self._exponential_edges
+        own = self.kernels.scaled(self.adjacency[self.kernels.targets, self.kernels.sources])
+        targets, sources = np.nonzero(plain)
+        common = Terms(targets, sources, self.adjacency[plain], 1 / (self.decay or 1))
+        return Terms.join([common, own[own.weights != 0]])
+
+    @cached_property
+    def process(self) -> Process:
+        return Process(self.baseline, self.background or CONSTANT, Terms.join([self.edges, self.shared]))
+
+    @property
     def spectral_radius(self) -> float:
-        """Activity settles if this is below 1, and grows without end otherwise."""
+        """Of the positive weights. Activity settles if it is below 1; if not, only inhibition can hold it."""
         with work.serial_blas():
-            return float(np.abs(np.linalg.eigvals(self.adjacency)).max())
+            return float(np.abs(np.linalg.eigvals(np.maximum(self.adjacency, 0))).max())
 
     def background_rates(self, times: Any) -> np.ndarray:
         """The mean background rate, components by `times`."""
-        return self.baseline[:, None] * (self.background or CONSTANT).at(times)
+        return self.process.background_rates(times)
 
     def simulate(self, n_paths: int, end_time: Any, seed: Any = 0) -> Paths:
         """Independent paths. `end_time` is a number, or one for each path."""
@@ -95,7 +149,10 @@ class HawkesModel:
         return replace(path, labels=None), parents[0]
 
     def expected_counts(self, end_time: float) -> np.ndarray:
-        """The exact mean number of events of each component on a path."""
+        """The mean number of events of each component on a path.
+
+        It is exact for positive edges on one exponential, and otherwise the mean over simulated paths.
+        """
         return simulation.expected_counts(self, checks.number("end_time", end_time))
 
     def match(self, paths: Paths) -> Paths:
@@ -110,74 +167,35 @@ class HawkesModel:
             )
         return paths
 
-    def log_likelihood(self, paths: Paths) -> np.ndarray:
-        """Σ_events log λ - Σ_j ∫ λ_j dt, for each path."""
-        return log_likelihoods([self], paths)[:, 0]
+    def visible(self, paths: Paths) -> Paths:
+        """`match`, and with no history unless the model looks at that."""
+        return self.match(paths) if self.history else replace(self.match(paths), cut=None)
+
+    def log_likelihood(self, paths: Paths, start: Any = None) -> np.ndarray:
+        """Σ_events log λ - Σ_j ∫ λ_j dt, for each path.
+
+        With a `start`, a number or one a path, events up to and at it are history and are not scored.
+        """
+        return log_likelihoods([self], paths, start)[:, 0]
 
     def intensity(self, path: Paths, times: Any) -> np.ndarray:
         """λ on one path, given the strictly earlier events: times by components, in the unit of μ."""
-        return self._probe(path, times)[0]
+        return self._probe(path, times).intensities
 
     def compensator(self, path: Paths, times: Any) -> np.ndarray:
         """The integral of λ from 0 on one path: times by components."""
-        return self._probe(path, times)[1]
+        return self._probe(path, times).compensators
 
-    def rescaled_times(self, paths: Paths, merged: bool = False) -> tuple[np.ndarray, ...]:
-        """For `self.match(paths)`: each event's own compensator, and all compensators at the paths' ends.
-
-        With `merged`, an event is timed by the sum of all components' compensators instead.
-        """
-        return self._along(self.match(paths), merged=merged)[1:]
-
-    def event_intensities(self, design: Design) -> np.ndarray:
-        """At each event of a design with this model's decay, the intensity of the event's component."""
-        triggered = design.triggered(self.adjacency[None])[0]
-        return self._drive(design.paths, triggered).rates + triggered
-
-    @property
-    def _knot_rates(self) -> np.ndarray:
-        return self.baseline[:, None] * (self.background or CONSTANT).course
-
-    def _drive(self, paths: Paths, triggered: np.ndarray, **options: Any) -> Drive:
-        background = self.background or CONSTANT
-        return drive(paths, background.knots, self._knot_rates, background.gain_sd, triggered, **options)
-
-    def _along(
-        self, paths: Paths, probes: np.ndarray | None = None, merged: bool = False
-    ) -> tuple[np.ndarray, ...]:
-        """Intensity and compensator at each event, and the compensators at the ends."""
-        design, rates, weights = Design(paths, self.decay, probes), self._knot_rates, self.adjacency
-        if merged:
-            rates, weights = (np.tile(rows.sum(axis=0), (len(rows), 1)) for rows in (rates, weights))
-        triggered, pending = design.triggered(np.array([self.adjacency, weights]))
-        driven = self._drive(paths, triggered, probes=probes, integrands=rates)
-        # An earlier event has added its whole weight, less what is still to come: ∫ H_l = N_l - H_l / β.
-        compensators = driven.spent - pending / self.decay
-        starts, counted = paths.offsets[paths.owners], 1.0 if probes is None else ~probes
-
-        def add_weights(target: int) -> None:
-            events, summed = design.events(target), np.zeros(paths.n_events + 1)
-            np.cumsum(weights[target].take(paths.kinds) * counted, out=summed[1:])
-            compensators[events] += summed[design.first_tied[events]] - summed[starts[events]]
-
-        work.parallel(add_weights, range(self.n_components))
-        ends = driven.exposures @ self._knot_rates.T + design.integrals @ self.adjacency.T
-        return driven.rates + triggered, np.maximum(compensators, 0), ends
-
-    def _probe(self, path: Paths, times: Any) -> list[np.ndarray]:
-        matched, times = self.match(path), checks.non_negative("times", times).ravel()
+    def _probe(self, path: Paths, times: Any) -> Trace:
+        matched, times = self.visible(path), checks.non_negative("times", times).ravel()
         if len(path) != 1:
             raise ValueError(f"Give one path, such as paths[0], not {len(path)}.")
         if (times > path.end_times[0]).any():
             raise ValueError(f"times must be within the path's window, 0 to {path.end_times[0]}.")
-        path, times = matched, convert(times, path.time_unit, self.time_unit)
-        size = self.n_components
-        merged = np.r_[np.repeat(times, size), path.times]
-        kinds = np.r_[np.tile(np.arange(size, dtype=np.int32), len(times)), path.kinds]
-        order = np.argsort(merged, kind="stable")
-        probed = replace(path, times=merged[order], kinds=kinds[order], offsets=np.array([0, len(order)]))
-        places = np.argsort(order)[: len(times) * size].reshape(-1, size)
-        return [values[places] for values in self._along(probed, order < places.size)[:2]]
+        times, size = convert(times, path.time_unit, self.time_unit), self.n_components
+        asked = probes(np.zeros(len(times) * size), times.repeat(size), np.tile(np.arange(size), len(times)))
+        (trace,) = likelihood.traces([self.process], matched, asked)
+        return Trace(*(values[matched.n_events :].reshape(-1, size) for values in trace))
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +226,7 @@ class HawkesMixture:
         return simulation.simulate(self.models, self.weights, n_paths, end_time, seed)[0]
 
     def expected_events(self, end_time: float) -> float:
-        """The exact mean number of events on a path."""
+        """The mean number of events on a path."""
         return float(self.weights @ [model.expected_counts(end_time).sum() for model in self.models])
 
     def log_likelihood(self, paths: Paths) -> np.ndarray:
@@ -230,23 +248,15 @@ def check_paths(paths: Any) -> None:
         )
 
 
-def log_likelihoods(models: Sequence[HawkesModel], paths: Paths) -> np.ndarray:
-    """Paths by models. Models with the same decay share one pass over the events."""
-    paths = models[0].match(paths)
-    result = np.empty((len(paths), len(models)))
-
-    def score(part: slice) -> None:
-        some = paths[part]
-        for decay in {model.decay for model in models}:
-            design = Design(some, decay)
-            alike = [index for index, model in enumerate(models) if model.decay == decay]
-            adjacencies = np.array([models[index].adjacency for index in alike])
-            for index, triggered in zip(alike, design.triggered(adjacencies), strict=True):
-                driven = models[index]._drive(some, triggered)
-                with np.errstate(divide="ignore"):
-                    result[part, index] = some.sums(np.log(driven.rates + triggered))
-                result[part, index] -= driven.exposures @ models[index]._knot_rates.sum(axis=0)
-                result[part, index] -= design.integrals @ models[index].adjacency.sum(axis=0)
-
-    work.parallel(score, paths.parts(max(65_536, 256 * paths.n_components)))
-    return result
+def log_likelihoods(models: Sequence[HawkesModel], paths: Paths, start: Any = None) -> np.ndarray:
+    """Paths by models, which share one pass over the events."""
+    check_paths(paths)
+    if paths.cut is not None and len({model.history for model in models}) > 1:
+        return np.hstack([log_likelihoods([model], paths, start) for model in models])
+    matched = models[0].visible(paths)
+    if start is not None:
+        start = checks.non_negative("start", start)
+        if start.shape not in ((), (len(paths),)) or (start > paths.end_times).any():
+            raise ValueError("start must be a number or one for each path, and within the paths' windows.")
+        start = convert(np.full(len(paths), start), paths.time_unit, matched.time_unit)
+    return likelihood.log_likelihoods([model.process for model in models], matched, start)

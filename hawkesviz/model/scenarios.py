@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from hawkesviz import checks, work
-from hawkesviz.model.background import Background, knot_weights
+from hawkesviz.model.background import Background, Profile
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 
 SIZES = (10, 25, 50)  # the paper's
@@ -69,7 +69,9 @@ def confounded_background(stimulus: float, gain_sd: float, end_time: float = 5.0
     offsets = np.linspace(-4, 4, 25)
     knots = np.r_[0, 0.4 + 0.07 * offsets, 1] * checks.number("end_time", end_time)
     bump = np.r_[0, np.exp(-(offsets**2) / 2), 0]
-    return Background(knots, 1 - stimulus + stimulus * bump / (bump @ knot_weights(knots)), gain_sd)
+    return Background(
+        knots, 1 - stimulus + stimulus * bump / (bump @ Profile(knots, bump).knot_weights), gain_sd
+    )
 
 
 def _blocks(size: int) -> np.ndarray:

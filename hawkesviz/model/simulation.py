@@ -1,113 +1,139 @@
-"""Simulation by the cluster representation: the background sends immigrants, and events have children."""
+"""Simulated paths of a mixture, and how many events to expect of them."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
-from numba import njit
 from scipy.linalg import expm
 
 from hawkesviz import checks, work
 from hawkesviz.events.paths import Paths, window_lengths
-from hawkesviz.model.background import CONSTANT
-
-if TYPE_CHECKING:
-    from hawkesviz.model.hawkes import HawkesModel
+from hawkesviz.model import thinning
+from hawkesviz.model.clusters import cluster
+from hawkesviz.model.likelihood import Process
+from hawkesviz.model.timetable import Timetable
 
 BATCH = 128  # Paths that share a random stream. It is fixed, so that threads do not change the result.
+MEAN_EVENTS = 1_000_000  # simulated for a mean that has no formula: it then errs by well under 1%
+
+# Gives the labels and sizes of paths with these ends, and their events' times, kinds and parents.
+Sampler = Callable[[np.random.SeedSequence, np.ndarray], Sequence[np.ndarray]]
 
 
-def expected_counts(model: HawkesModel, end_time: float) -> np.ndarray:
+class Model(Protocol):
+    """What simulation needs of a `HawkesModel`."""
+
+    @property
+    def process(self) -> Process: ...
+    @property
+    def adjacency(self) -> np.ndarray: ...
+    @property
+    def decay(self) -> float | None: ...
+    @property
+    def names(self) -> list[str]: ...
+    @property
+    def time_unit(self) -> str | None: ...
+    @property
+    def spectral_radius(self) -> float: ...
+
+
+def _is_papers(model: Model) -> bool:
+    """Whether it has only positive edges on one exponential, over at most a course and a common gain."""
+    _, background, terms = model.process
+    plain = terms.exponential & (terms.means == 1 / (model.decay or 1)) & (terms.weights > 0)
+    edges_alone = len(terms) == np.count_nonzero(model.adjacency)
+    return bool(plain.all()) and edges_alone and not background.profiles and not background.own_gain_sd
+
+
+def expected_counts(model: Model, end_time: float) -> np.ndarray:
+    if _is_papers(model):
+        return _exponential_counts(model, end_time)
+    first = simulate([model], np.ones(1), 1, end_time, 0)[0]
+    n_paths = int(np.clip(MEAN_EVENTS // (first.n_events + 1), 1, 20_000))
+    return simulate([model], np.ones(1), n_paths, end_time, 0)[0].counts().mean(axis=0)
+
+
+def _exponential_counts(model: Model, end_time: float) -> np.ndarray:
     """Solve dm/dt = β (λ - m) and dN/dt = λ, with λ = μ(t) + A m, exactly from knot to knot."""
-    size, knots = model.n_components, (model.background or CONSTANT).knots
+    process, size, decay = model.process, len(model.adjacency), model.decay or 1.0
+    knots = process.background.knots
     times = np.r_[knots[knots < end_time], end_time]
-    rates = model.background_rates(times)
+    rates = process.background_rates(times)
     state = np.zeros(2 * size)
     with np.errstate(all="ignore"), work.serial_blas():
         for width, start, stop in zip(np.diff(times), rates.T, rates.T[1:], strict=False):
             # The state is (m, N, 1, share of the way to the next knot).
             intensity = np.c_[model.adjacency, np.zeros((size, size)), start, stop - start] * width
-            system = np.r_[model.decay * intensity, intensity, np.zeros((2, 2 * size + 2))]
-            system[range(size), range(size)] -= model.decay * width
+            system = np.r_[decay * intensity, intensity, np.zeros((2, 2 * size + 2))]
+            system[range(size), range(size)] -= decay * width
             system[-1, -2] = 1
             state = (expm(system) @ np.r_[state, 1, 0])[:-2]
     return np.where(np.isfinite(state[size:]), state[size:], np.inf)
 
 
 def check_size(
-    models: Sequence[HawkesModel],
+    models: Sequence[Model],
     weights: np.ndarray,
     n_paths: int,
     end_time: float,
     limit: int = checks.MAX_SIMULATED_EVENTS,
 ) -> float:
-    """Refuse a simulation that is expected to pass `limit` events; else bound their expected number."""
+    """Refuse a simulation that is expected to pass `limit` events; else give a rough number of them."""
     possible = [(weight, model) for weight, model in zip(weights, models, strict=True) if weight]
     events = n_paths * end_time * sum(weight * _rate_bound(model) for weight, model in possible)
     if events > limit:
-        events = n_paths * sum(weight * expected_counts(model, end_time).sum() for weight, model in possible)
+        events = n_paths * sum(weight * _rough_count(model, end_time) for weight, model in possible)
     if events > limit:
         amount = f"{events:,.0f}" if events < 1e10 else f"{events:.2g}" if events < np.inf else "over 1e300"
-        radius = max(model.spectral_radius for _, model in possible)
-        raise ValueError(
-            f"This simulation is expected to have {amount} events, and the limit is {limit:,}. "
-            f"Use fewer or shorter paths, or weaker edges (the spectral radius is {radius:.2f})."
-        )
+        raise _too_many(f"is expected to have {amount} events", [model for _, model in possible], limit)
     return events
 
 
-def _rate_bound(model: HawkesModel) -> float:
-    """The total rate at which activity would settle under the peak background; infinite if it would not."""
+def _too_many(finding: str, models: Sequence[Model], limit: int) -> ValueError:
+    radius = max(model.spectral_radius for model in models)
+    return ValueError(
+        f"This simulation {finding}, and the limit is {limit:,}. "
+        f"Use fewer or shorter paths, or weaker edges (the spectral radius is {radius:.2f})."
+    )
+
+
+def _rough_count(model: Model, end_time: float) -> float:
+    """As if all edges were exponential. Under inhibition, which may hold any excitation, the baseline."""
+    if model.decay is None or (model.adjacency < 0).any():
+        return float(model.process.baseline.sum() * end_time)
+    return float(_exponential_counts(model, end_time).sum())
+
+
+def _rate_bound(model: Model) -> float:
+    """The total rate at which activity would settle under the peak course; infinite if it would not."""
+    size, (baseline, background, _) = len(model.adjacency), model.process
     try:
         with work.serial_blas():
-            family = np.linalg.solve(
-                np.eye(model.n_components) - model.adjacency.T, np.ones(model.n_components)
-            )
+            family = np.linalg.solve(np.eye(size) - np.maximum(model.adjacency.T, 0), np.ones(size))
     except np.linalg.LinAlgError:
         return np.inf
-    peak = model.baseline * (model.background or CONSTANT).course.max(axis=-1)
-    return float(family @ peak) if (family > 0).all() else np.inf
+    return float(family @ (baseline * background.course.max(axis=-1))) if (family > 0).all() else np.inf
 
 
 def simulate(
-    models: Sequence[HawkesModel], weights: np.ndarray, n_paths: int, end_time: Any, seed: Any
+    models: Sequence[Model], weights: np.ndarray, n_paths: int, end_time: Any, seed: Any
 ) -> tuple[Paths, list[np.ndarray]]:
     """Labelled paths of a mixture, and for each batch the index within its path of each event's parent."""
     n_paths = checks.integer("n_paths", n_paths, 1, checks.MAX_SIMULATED_EVENTS)
-    checks.cell_count(n_paths, models[0].n_components)
+    checks.cell_count(n_paths, len(models[0].names))
     ends = window_lengths(end_time, n_paths)
     try:
         entropy = np.random.SeedSequence(seed).entropy
     except (TypeError, ValueError):
         raise ValueError(f"seed must be a whole number from 0, or a list of them, not {seed!r}.") from None
     events_a_path = check_size(models, weights, n_paths, ends.max()) / n_paths
-    backgrounds = [model.background or CONSTANT for model in models]
-    knots = np.unique(np.concatenate([background.knots for background in backgrounds]))
-    rates = np.array([model.background_rates(knots) for model in models])
-    # The background is one more source, the last, whose children are proposed at their peak rate.
-    sources = np.array(
-        [np.r_[model.adjacency.T, [peak]] for model, peak in zip(models, rates.max(2), strict=True)]
-    )
-    law = (
-        weights.cumsum(),
-        np.ascontiguousarray(sources.cumsum(axis=2)),
-        np.array([model.decay for model in models]),
-        np.array([background.gain_sd for background in backgrounds]),
-        knots,
-        rates / np.maximum(rates.max(axis=2, keepdims=True), 1e-300),
-    )
+    if all(map(_is_papers, models)):
+        sample = _cluster_sampler(models, weights, events_a_path)
+    else:
+        sample = _thinning_sampler(models, weights, ends)
 
-    def batch(start: int) -> tuple[np.ndarray, ...]:
-        some = ends[start : start + BATCH]
-        room = int(1.5 * events_a_path * len(some)) + 1000
-        while True:
-            random = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(start,)))
-            *result, fits = _simulate(random, some, room, *law)
-            if fits:
-                return tuple(result)
-            room *= 4
+    def batch(start: int) -> Sequence[np.ndarray]:
+        return sample(np.random.SeedSequence(entropy, spawn_key=(start,)), ends[start : start + BATCH])
 
     labels, sizes, times, kinds, parents = zip(*work.parallel(batch, range(0, n_paths, BATCH)), strict=True)
     offsets = np.r_[0, np.concatenate(sizes).cumsum()]
@@ -116,85 +142,62 @@ def simulate(
     return Paths(*events, ends, names, np.arange(n_paths), np.concatenate(labels), None, unit), list(parents)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _simulate(
-    random: np.random.Generator,
-    ends: np.ndarray,
-    room: int,
-    class_sums: np.ndarray,
-    sums: np.ndarray,
-    decays: np.ndarray,
-    gain_sds: np.ndarray,
-    knots: np.ndarray,
-    acceptance: np.ndarray,
-) -> tuple[Any, ...]:
-    labels, sizes = np.empty(len(ends), np.int64), np.empty(len(ends), np.int64)
-    times, kinds, parents = np.empty(room), np.empty(room, np.int32), np.empty(room, np.int32)
-    size, count = sums.shape[2], 0
-    for path, end in enumerate(ends):
-        label = labels[path] = np.searchsorted(class_sums, random.random() * class_sums[-1], side="right")
-        variance = gain_sds[label] ** 2
-        gain = random.gamma(1 / variance, variance) if variance > 0 else 1.0
-        start, parent = count, count - 1  # the event before the first stands for the background
-        while parent < count:
-            source = kinds[parent] if parent >= start else size
-            mean = sums[label, source, size - 1]
-            mass = 0.0  # Children arrive at rate 1 on the scale of the kernel's integral.
-            while mean > 0:
-                mass += random.standard_exponential()
-                if parent < start:
-                    time = mass / (gain * mean)
-                elif mass < mean:
-                    time = times[parent] - np.log(1 - mass / mean) / decays[label]
-                else:
-                    break
-                if time > end:
-                    break
-                drawn, target, span = random.random() * mean, 0, size
-                while span > 1:  # a binary search without branches to mispredict
-                    half = span // 2
-                    target += half * (sums[label, source, target + half - 1] <= drawn)
-                    span -= half
-                if parent < start and len(knots) > 1:
-                    knot = min(np.searchsorted(knots, time, side="right"), len(knots) - 1)
-                    along = min((time - knots[knot - 1]) / (knots[knot] - knots[knot - 1]), 1.0)
-                    before, after = acceptance[label, target, knot - 1], acceptance[label, target, knot]
-                    if random.random() >= before + along * (after - before):
-                        continue
-                if count == room:
-                    return labels, sizes, times, kinds, parents, False
-                times[count], kinds[count], parents[count] = time, target, parent - start
-                count += 1
-            parent += 1
-        sizes[path] = count - start
-        _sort(times[start:count], kinds[start:count], parents[start:count], end)
-    return labels, sizes, times[:count], kinds[:count], parents[:count], True
+def _cluster_sampler(models: Sequence[Model], weights: np.ndarray, events_a_path: float) -> Sampler:
+    processes = [model.process for model in models]
+    knots = np.unique(np.concatenate([process.background.knots for process in processes]))
+    rates = np.array([process.background_rates(knots) for process in processes])
+    # The background is one more source, the last, whose children are proposed at their peak rate.
+    sources = np.array(
+        [np.r_[model.adjacency.T, [peak]] for model, peak in zip(models, rates.max(2), strict=True)]
+    )
+    law = (
+        weights.cumsum(),
+        np.ascontiguousarray(sources.cumsum(axis=2)),
+        np.array([model.decay or 1.0 for model in models]),
+        np.array([process.background.gain_sd for process in processes]),
+        knots,
+        rates / np.maximum(rates.max(axis=2, keepdims=True), 1e-300),
+    )
+
+    def sample(seed: np.random.SeedSequence, ends: np.ndarray) -> Sequence[np.ndarray]:
+        room = int(1.5 * events_a_path * len(ends)) + 1000
+        while True:
+            *result, fits = cluster(np.random.default_rng(seed), ends, room, *law)
+            if fits:
+                return result
+            room *= 4
+
+    return sample
 
 
-@njit(cache=True, nogil=True)
-def _sort(times: np.ndarray, kinds: np.ndarray, parents: np.ndarray, end: float) -> None:
-    """Order one path's events in place: into narrow buckets of time, then by insertion."""
-    count = len(times)
-    scale = 2 * count / end
-    cursors, order = np.zeros(2 * count + 2, np.int32), np.empty(count, np.int32)
-    for time in times:
-        cursors[int(time * scale) + 1] += 1
-    for bucket in range(1, len(cursors)):
-        cursors[bucket] += cursors[bucket - 1]
-    old_times, old_kinds, old_parents = times.copy(), kinds.copy(), parents.copy()
-    for event, time in enumerate(old_times):
-        place = cursors[int(time * scale)]
-        times[place], order[place] = time, event
-        cursors[int(time * scale)] += 1
-    for event in range(1, count):
-        time, index, place = times[event], order[event], event
-        while place > 0 and times[place - 1] > time:
-            times[place], order[place] = times[place - 1], order[place - 1]
-            place -= 1
-        times[place], order[place] = time, index
-    for place in range(count):
-        cursors[order[place] + 1] = place
-    cursors[0] = -1
-    for place in range(count):
-        event = order[place]
-        kinds[place], parents[place] = old_kinds[event], cursors[old_parents[event] + 1]
+def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np.ndarray) -> Sampler:
+    size, processes = len(models[0].names), [model.process for model in models]
+    longest = Paths.from_events([], [], [], [all_ends.max()], models[0].names)
+    knots = [np.unique(Timetable(longest, process.background).nodes.times) for process in processes]
+    rates = [
+        np.ascontiguousarray(one.background_rates(own)) for one, own in zip(processes, knots, strict=True)
+    ]
+    rules = [thinning.rules(process.terms, size) for process in processes]
+
+    def sample(seed: np.random.SeedSequence, ends: np.ndarray) -> Sequence[np.ndarray]:
+        random, labels, paths = np.random.default_rng(seed), [], []
+        room = checks.MAX_SIMULATED_EVENTS * len(ends) // len(all_ends)  # this batch's part of the limit
+        for end in ends:
+            work.checkpoint()
+            label = int(np.searchsorted(weights.cumsum(), random.random() * weights.sum(), side="right"))
+            background = processes[label].background
+            gains = _gains(random, background.gain_sd, 1) * _gains(random, background.own_gain_sd, size)
+            *events, fits = thinning.thin(random, knots[label], rates[label], gains, end, *rules[label], room)
+            if not fits:
+                raise _too_many("has too many events", models, checks.MAX_SIMULATED_EVENTS)
+            room -= len(events[0])
+            labels.append(label)
+            paths.append(events)
+        sizes = [len(times) for times, _, _ in paths]
+        return np.array(labels), np.array(sizes), *map(np.concatenate, zip(*paths, strict=True))
+
+    return sample
+
+
+def _gains(random: np.random.Generator, sd: float, count: int) -> np.ndarray:
+    return random.gamma(sd**-2, sd**2, count) if sd else np.ones(count)

@@ -5,18 +5,21 @@ Every text here is plain text, and may hold users' words.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hawkesviz.estimators.cautions import cautions
 from hawkesviz.evaluation import answers
 from hawkesviz.evaluation.goodness import Goodness
 from hawkesviz.evaluation.validation import Validation
 from hawkesviz.events.paths import Paths
 from hawkesviz.events.summary import summarize
+from hawkesviz.model.recordings import joined
 from hawkesviz.plots import diagnostics, network, theme
-from hawkesviz.plots.elements import to_bokeh
+from hawkesviz.plots.elements import readable_unit, to_bokeh
 from hawkesviz.plots.table import row_count, table_data
 
 PLAIN_MISFIT = 0.1  # a Kolmogorov-Smirnov distance that anyone can see in a QQ plot
@@ -67,8 +70,16 @@ def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
     found = answers.networks(fitted)
     adjacency, names = found[name].adjacency, found[name].components
     adjacencies = [one.adjacency for one in found.values()]
-    groups, high = network.communities(adjacencies), float(np.max(adjacencies))
-    cells = network.heatmap(adjacency, names, groups, high=high)
+    groups, high = network.communities(adjacencies), float(np.abs(adjacencies).max())
+    signed, marked = bool(np.min(adjacencies) < 0), found[name].common_cause
+    cells = network.heatmap(adjacency, names, groups, high=high, signed=signed, marked=marked)
+    cell_key: list[tuple[str, Any, str]] = [*cells.key()]
+    if marked is not None and marked.any():
+        cell_key.append(("×", theme.FALSE, "a common cause would explain it equally"))
+    graph_key = [("→", theme.ACCENT, "excites"), ("●", theme.ACCENT, "excites itself")]
+    if signed:
+        graph_key += [("→", theme.MISSED, "inhibits"), ("●", theme.MISSED, "inhibits itself")]
+    graph_key.append(("○", theme.ACCENT, "does neither" if signed else "does not"))
     order = cells.names.data["name"]
 
     def cell_at(x: float, y: float) -> list[str] | None:
@@ -80,18 +91,18 @@ def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
         return [name, *(names[end] for end in ends)] if ends else None
 
     between = adjacency * (1 - np.eye(len(names)))
-    answer = "No component was found to excite another."
+    answer = "No component was found to excite or inhibit another."
     if loops := int(np.count_nonzero(adjacency)):
-        answer += f" Of {len(names):,}, {loops:,} {'excites itself' if loops == 1 else 'excite themselves'}."
+        answer += f" Of {len(names):,}, {loops:,} {'acts on itself' if loops == 1 else 'act on themselves'}."
     if between.any():
-        target, source = np.unravel_index(between.argmax(), between.shape)
+        target, source = np.unravel_index(np.abs(between).argmax(), between.shape)
+        weight = between[target, source]
+        effect = f"triggers {weight:.2g} extra" if weight > 0 else f"prevents {-weight:.2g}"
         answer = (
-            f"The strongest edge between two components: each “{names[source]}” event triggers "
-            f"{between.max():.2g} extra “{names[target]}” events on average."
+            f"The strongest edge between two components: each “{names[source]}” event {effect} "
+            f"“{names[target]}” events on average."
         )
-    if adjacency.any():
-        decay = found[name].model.decay
-        answer += f" Triggered events follow after about {answers.time_scale(decay, paths.time_unit)} (1/β)."
+    answer = " ".join([answer, *answers.remarks(found[name], paths.time_unit)])
     whose = f" of class {name}" if len(found) > 1 else ""
     drawn, total = len(network.drawn_edges(adjacency)[0]), int(np.count_nonzero(between))
     zoom = " Drag to zoom." * (len(names) > network.ZOOM_ABOVE)
@@ -99,10 +110,11 @@ def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
         f"Edges{whose}",
         cells.figures["weight"],
         f"{found[name].support.sum():,} of {adjacency.size:,} possible edges.{zoom}",
-        "Each event of a column's source triggers, on average, this many events of the row's target. Boxes "
-        "hold components that excite one another, and those that stand alone come last. An edge shows what "
-        "follows what; a cause that was not recorded can also produce one.",
-        cells.key(),
+        "Each event of a column's source triggers, on average, this many events of the row's target, or "
+        "prevents them if the weight is negative. Boxes hold components that act on one another, and those "
+        "that stand alone come last. An edge shows what follows what; a cause that was not recorded can also "
+        "produce one.",
+        cell_key,
         at=cell_at,
     )
     graph = Exhibit(
@@ -111,25 +123,33 @@ def networks(paths: Paths, fitted: Any, name: str) -> Chapter:
         f"{f'The strongest {drawn} of ' * (drawn < total)}{theme.count(total, 'edge')} "
         f"between components.{zoom}",
         "An arrow runs from source to target, and is thicker for a stronger edge. Point at a component to "
-        "see what it excites.",
-        [
-            ("→", theme.ACCENT, "excites"),
-            ("●", theme.ACCENT, "excites itself"),
-            ("○", theme.ACCENT, "does not"),
-        ],
+        "see what it acts on.",
+        graph_key,
         at=arrow_at,
     )
-    notes = []
-    if found[name].model.spectral_radius >= 1:
-        notes.append("This network feeds itself without end: suspect a trend or a shared cause in the data.")
+    # A model that was written by hand can be explosive too.
+    notes = cautions(fitted if hasattr(fitted, "adjacency_") else SimpleNamespace(adjacency_=adjacency))
     return Chapter("Who excites whom?", answer, [heatmap, graph], notes)
 
 
 def edges(fitted: Any) -> Chapter:
     """A click tells the class, the source and the target."""
-    table = answers.edge_table(fitted).sort_values("weight", ascending=False, kind="stable")
-    shown = table if len(answers.networks(fitted)) > 1 else table.drop(columns="class")
-    answer = "An edge's weight is how many of the target's events one event of the source triggers. "
+    found = list(answers.networks(fitted).values())
+    table = answers.edge_table(fitted).sort_values("weight", key=abs, ascending=False, kind="stable")
+    shortest = table["delay"].min() if len(table) else 1.0
+    factor, unit = readable_unit(shortest, found[0].model.time_unit)
+    decimals = max(1 - int(np.floor(np.log10(shortest * factor))), 0)  # two digits of the shortest delay
+    shown = table.assign(
+        delay=table["delay"] * factor, common_cause=table["common_cause"].map({True: "possible", False: ""})
+    ).rename(columns={"delay": f"delay ({unit})", "common_cause": "common cause"})
+    if len(found) == 1:
+        shown = shown.drop(columns="class")
+    if not table["common_cause"].any():
+        shown = shown.drop(columns="common cause")
+    answer = (
+        "An edge's weight is how many of the target's events one event of the source triggers or, if "
+        "negative, prevents. Half of that effect has passed after the delay. "
+    )
     if table.empty:
         answer = "No edge was found: the data look like events that do not trigger one another."
     elif table["probability"].isna().all():
@@ -141,7 +161,7 @@ def edges(fitted: Any) -> Chapter:
     exhibit = Exhibit(
         "All edges",
         note=f"{row_count(table)} Click a heading to sort.",
-        table=table_data(shown, {"probability": 2}),
+        table=table_data(shown, {"probability": 2, f"delay ({unit})": decimals}),
         at=lambda row: table.iloc[row][["class", "source", "target"]].tolist(),
     )
     return Chapter("How strong and how sure is each edge?", answer, [exhibit] * (not table.empty))
@@ -188,8 +208,8 @@ def background(paths: Paths, fitted: Any, component: str | None = None) -> Chapt
     found = {name: one.model for name, one in answers.networks(fitted).items()}
     courses = [model.background for model in found.values() if model.background]
     answer = "The background is the rate of events that no other event triggered. "
-    if any(len(course.knots) > 1 for course in courses):
-        answer += "Rises that all paths share, such as a rush hour, belong here and not among the edges."
+    if any(len(factor.knots) > 1 for course in courses for factor in course.factors):
+        answer += "Rhythms, drift and shared rises, such as a rush hour, belong here and not among the edges."
     elif hasattr(fitted, "edge_probability_"):
         answer += "No rise or fall that all paths share was found."
     else:
@@ -198,13 +218,22 @@ def background(paths: Paths, fitted: Any, component: str | None = None) -> Chapt
         answer += (
             f" Some paths are busier than others, typically by {'up to ' * (len(found) > 1)}{spread:.0%}."
         )
+    if (spread := max((course.own_gain_sd for course in courses), default=0)) >= 0.005:
+        answer += f" A component's own level varies between paths, typically by up to {spread:.0%}."
+    if any(len(model.shared) for model in found.values()):
+        answer += " Shared activity that follows recent events comes on top of this curve."
+    recordings = joined(next(iter(found.values())).visible(paths))
+    longest = recordings[int(recordings.end_times.argmax())]
     index = None if component is None else paths.components.index(component)
-    curves = diagnostics.time_course(found, paths.end_times.max(), paths.time_unit, index)
+    curves = diagnostics.time_course(found, longest, index)
     styles = [diagnostics.class_style(place) for place in range(len(found))]
     marks = {"solid": "━━", "dashed": "╍╍", "dotted": "┅┅", "dashdot": "━╸"}
     key = [(marks[dashes], colour, name) for name, (colour, dashes) in zip(found, styles, strict=True)]
     title = f"Background of {'all components together' if component is None else component}"
-    exhibit = Exhibit(title, to_bokeh(curves, "time course"), key=key * (len(found) > 1))
+    note = ""
+    if len(recordings) > 1 and any(course.profiles for course in courses):
+        note = f"Along path {longest.ids[0]}. Rhythms and drift follow the clock, so other paths may differ."
+    exhibit = Exhibit(title, to_bokeh(curves, "time course"), note, key=key * (len(found) > 1))
     return Chapter("When do events happen by themselves?", answer, [exhibit])
 
 
@@ -212,13 +241,21 @@ def goodness(result: Goodness, component: str | None = None) -> Chapter:
     """A click tells a component."""
     pvalue = "p < 0.001" if result.pvalue < 0.001 else f"p = {result.pvalue:.2g}"
     answer = f"No misfit was found: the gaps between events are as the model expects ({pvalue})."
-    if result.pvalue < 0.05:
+    if result.pvalue < 0.05 and result.pairs_pvalue < 0.05:
+        answer = (
+            f"No ({pvalue}): an edge may be missing, false or of another shape. {result.describe_pairs()} "
+            f"The gaps between events miss by a distance of {result.statistic:.2g}, on a scale from 0 to 1. "
+            "With many events even a slight misfit is detected, so judge by its size."
+        )
+    elif result.pvalue < 0.05:
         verdict = "Not exactly" if result.statistic < PLAIN_MISFIT else "No"
         answer = (
             f"{verdict} ({pvalue}): the gaps between events miss by a distance of {result.statistic:.2g}, "
             "on a scale from 0 to 1. With many events even a slight misfit is detected, so judge by the "
             "distance and the curve."
         )
+    elif result.pairs_pvalue >= 0.05:
+        answer += f" {result.describe_pairs()}"
     key = [
         ("━", theme.ACCENT, "all together"),
         ("─", theme.TRUTH, "a component"),

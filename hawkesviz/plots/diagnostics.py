@@ -10,7 +10,9 @@ from bokeh import models
 
 from hawkesviz.evaluation.goodness import Goodness
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.gains import place_factors
 from hawkesviz.model.hawkes import HawkesModel
+from hawkesviz.model.timetable import Timetable, knot_values
 from hawkesviz.plots import theme
 from hawkesviz.plots.elements import framed, name_ticks, readable_unit, styled
 
@@ -52,16 +54,15 @@ def class_style(index: int) -> tuple[str, str]:
     return theme.CLASSES[index % len(theme.CLASSES)], theme.DASHES[(index + turn) % len(theme.DASHES)]
 
 
-def time_course(
-    fitted: Mapping[str, HawkesModel], end_time: float, time_unit: str | None, component: int | None = None
-) -> Any:
-    """Each class's background rate, of one component or of all together."""
-    factor, unit = readable_unit(end_time, time_unit)
+def time_course(fitted: Mapping[str, HawkesModel], path: Paths, component: int | None = None) -> Any:
+    """Each class's background rate along one path, with its rhythms and drift: of a component, or of all."""
+    factor, unit = readable_unit(path.end_times[0], path.time_unit)
     curves, top = [], 0.0
     for index, (name, model) in enumerate(fitted.items()):
-        knots = model.background.knots if model.background else np.zeros(1)
-        times = np.union1d(np.linspace(0, end_time, 100), knots[knots < end_time])
-        rates = model.background_rates(times) / factor
+        background = model.process.background
+        timetable = Timetable(path, background)
+        factors = place_factors(timetable, knot_values(background, model.n_components))
+        times, rates = timetable.nodes.times, (factors[timetable.nodes.places] * model.baseline).T / factor
         rates = rates.sum(axis=0) if component is None else rates[component]
         table = pd.DataFrame({"time": times * factor, "rate": rates, "name": name})
         colour, dashes = class_style(index) if len(fitted) > 1 else (theme.ACCENT, "solid")

@@ -22,12 +22,12 @@ ZOOM_ABOVE = 25  # components
 
 
 def communities(adjacencies: Sequence[np.ndarray]) -> list[list[int]]:
-    """Components that excite one another in any of the networks, largest community first; loners last.
+    """Components that act on one another in any of the networks, largest community first; loners last.
 
     >>> communities([np.array([[0, 0, 1], [0, 1, 0], [0, 0, 0]])])
     [[0, 2], [1]]
     """
-    weights = np.sum(adjacencies, axis=0, dtype=float)
+    weights = np.abs(adjacencies).sum(axis=0, dtype=float)
     np.fill_diagonal(weights, 0)
     found = nx.community.louvain_communities(nx.from_numpy_array(weights + weights.T), seed=0)
     groups = sorted(
@@ -44,8 +44,12 @@ def heatmap(
     name: str = "weight",
     high: float | None = None,
     signed: bool = False,
+    marked: np.ndarray | None = None,
 ) -> Matrices:
-    """`matrix[target, source]` in the order of `groups`, each in a box. The figure is `.figures[name]`."""
+    """`matrix[target, source]` in the order of `groups`, each in a box. The figure is `.figures[name]`.
+
+    The cells that are `marked` get a cross.
+    """
     order = np.concatenate(groups)
     names = [components[index] for index in order]
     matrices = Matrices(name, name=f"{name} cells", signed=signed)
@@ -54,6 +58,10 @@ def heatmap(
     plot.name = name
     ends = np.cumsum([0, *map(len, groups)]) - 0.5
     plot.quad(ends[:-1], ends[1:], ends[:-1], ends[1:], fill_color=None, line_color=theme.TRUTH)
+    if marked is not None:
+        rows, columns = np.nonzero(marked[np.ix_(order, order)])
+        size = float(np.clip(200 / len(names), 3, 14))  # pixels: about half of a cell
+        plot.scatter(columns, rows, marker="x", size=size, line_width=2, color=theme.FALSE, name="marks")
     for axis in plot.axis:
         name_ticks(axis, names)
     crowded = max(map(len, names)) * len(names) > 40
@@ -80,7 +88,7 @@ def _square(plot: Any, size: int) -> None:
 def drawn_edges(adjacency: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Targets and sources of the strongest edges between two components: as many as can be told apart."""
     targets, sources = np.nonzero(adjacency * (1 - np.eye(len(adjacency))))
-    strongest = np.argsort(-adjacency[targets, sources], kind="stable")[: 30 + len(adjacency)]
+    strongest = np.argsort(-np.abs(adjacency[targets, sources]), kind="stable")[: 30 + len(adjacency)]
     return targets[strongest], sources[strongest]
 
 
@@ -92,40 +100,44 @@ def graph(
     places = _places(groups)
     targets, sources = drawn_edges(adjacency)
     weights = adjacency[targets, sources]
-    strengths = np.sqrt(weights / (high or weights.max(initial=0) or 1))
+    strengths = np.sqrt(np.abs(weights) / (high or np.abs(weights).max(initial=0) or 1))
     scale = float(np.clip(60 / size, 0.4, 1))  # of dots, lines and arrowheads
     arrows = [_arrow(arc, scale) for arc in _arcs(places[sources], places[targets])]
     nodes = pd.DataFrame({"x": places.real, "y": places.imag, "index": range(size), "component": names})
     nodes["itself"] = adjacency.diagonal()
-    nodes["fill"] = np.where(nodes["itself"] > 0, theme.ACCENT, theme.EMPTY)
-    nodes["excites"], nodes["excited"] = (_listed(matrix, names) for matrix in (adjacency.T, adjacency))
-    edges = pd.DataFrame({"start": sources, "end": targets})
+    nodes["fill"] = _colours(adjacency.diagonal())
+    nodes["acts"], nodes["follows"] = (_listed(matrix, names) for matrix in (adjacency.T, adjacency))
+    edges = pd.DataFrame({"start": sources, "end": targets, "colour": _colours(weights)})
     edges["width"], edges["alpha"] = scale * (0.6 + 2.6 * strengths), 0.25 + 0.55 * strengths
     parts = (
         edges,
         hv.Nodes(nodes, vdims=list(nodes.columns[3:])),
         hv.EdgePaths([np.c_[arrow.real, arrow.imag] for arrow in arrows]),
     )
-    tips = [("component", "@component"), ("excites", "@excites"), ("excited by", "@excited")]
+    tips = [("component", "@component"), ("acts on", "@acts"), ("acted on by", "@follows")]
     network = styled(
-        hv.Graph(parts, vdims=["width", "alpha"]),
+        hv.Graph(parts, vdims=["colour", "width", "alpha"]),
         node_size=12 * scale,
         node_fill_color="fill",
         node_line_color=theme.ACCENT,
-        node_hover_fill_color=theme.MISSED,
-        edge_line_color=theme.ACCENT,
+        node_hover_fill_color=theme.INK,
+        edge_line_color="colour",
         edge_line_width="width",
         edge_line_alpha="alpha",
-        edge_hover_line_color=theme.MISSED,
+        edge_hover_line_color=theme.INK,
         tools=[models.HoverTool(tooltips=tips)],
         default_tools=[],
     )
 
-    labels = _labels(places, names, adjacency.sum(axis=0) + adjacency.sum(axis=1))
+    labels = _labels(places, names, np.abs(adjacency).sum(axis=0) + np.abs(adjacency).sum(axis=1))
     room = 12 + 6.2 * min(max(map(len, components)), LABEL_LENGTH)  # pixels for a name
     reach = 1.07 / (1 - 2 * room / SIDES[0])
     limits = {"xlim": (-reach, reach), "ylim": (-reach, reach), "xaxis": None, "yaxis": None, "border": 0}
     return framed(network * labels, lambda plot: _square(plot, size), **limits)
+
+
+def _colours(weights: np.ndarray) -> np.ndarray:
+    return np.select([weights > 0, weights < 0], [theme.ACCENT, theme.MISSED], theme.EMPTY)
 
 
 def edge_at(adjacency: np.ndarray, groups: Communities, x: float, y: float) -> tuple[int, int] | None:
@@ -164,11 +176,13 @@ def _arrow(arc: np.ndarray, scale: float) -> np.ndarray:
 
 
 def _listed(matrix: np.ndarray, names: np.ndarray, most: int = 3) -> list[str]:
-    """For each row, the columns of its largest entries."""
+    """For each row, the columns of its strongest entries."""
     texts = []
     for row in matrix:
         count = int(np.count_nonzero(row))
-        top = [f"{names[column]} ({row[column]:.2g})" for column in np.argsort(-row)[: min(count, most)]]
+        top = [
+            f"{names[column]} ({row[column]:.2g})" for column in np.argsort(-np.abs(row))[: min(count, most)]
+        ]
         texts.append(", ".join(top) + f" and {count - most} more" * (count > most) or "none")
     return texts
 

@@ -1,5 +1,6 @@
 """Every answer about a user's data, as one HTML file that opens offline."""
 
+from dataclasses import replace
 from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,14 @@ def report(
     """
     found = answers.networks(fitted)
     paths = next(iter(found.values())).model.match(paths)
+    first, *others = (chapters.networks(paths, fitted, name) for name in found)
     parts = [
         chapters.data(paths),
-        *(chapters.networks(paths, fitted, name) for name in found),
+        first,
+        *(
+            replace(other, notes=[note for note in other.notes if note not in first.notes])
+            for other in others
+        ),
         chapters.edges(fitted),
         *(chapters.difference(fitted, *pair) for pair in islice(combinations(found, 2), PAIRS)),
         chapters.background(paths, fitted),

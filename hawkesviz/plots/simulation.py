@@ -32,6 +32,7 @@ class Recovery(Matrices):
         fitted = recovered is not None
         recovered = np.zeros_like(true) if recovered is None else recovered
         edges = fitted * np.array([[0, 2], [3, 1]])[(true > 0) * 1, (recovered > 0) * 1]
+        edges[recovered < 0] = 2  # The simulated networks only excite.
         self.show(
             components, max(true.max(), recovered.max()) or 1, true=true, recovered=recovered, edges=edges
         )

@@ -12,7 +12,7 @@ from bokeh.plotting import figure as bokeh_figure
 ACCENT = "#2b7bd6"  # excitation: edges, their weights, intensities; and any lone estimate
 TRUTH = "#8a8f98"  # the truth, an optimum or any other reference
 FALSE = "#d55e00"  # a false edge; more widely, a misfit
-MISSED = "#e69f00"  # a missed edge; also the negative side of a signed scale
+MISSED = "#e69f00"  # a missed edge; also inhibition, and the negative side of a signed scale
 METHODS = {
     "Bayes": TRUTH,
     "OES": "#b8a965",

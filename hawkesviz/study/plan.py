@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from hawkesviz import checks
-from hawkesviz.estimators.pooled.posterior import MAX_NUMBERS
+from hawkesviz.estimators.pooled.posterior import MAX_PAIRS
 from hawkesviz.model.scenarios import scenario
 from hawkesviz.model.simulation import check_size
 from hawkesviz.study import published
@@ -77,7 +77,7 @@ class Study:
 
     def check_size(self, limit: int = checks.MAX_SIMULATED_EVENTS) -> None:
         """Refuse a run that is too large for a method, or whose paths are expected to pass `limit` events."""
-        largest = int((MAX_NUMBERS / N_CLASSES) ** (1 / 3))
+        largest = int((MAX_PAIRS / N_CLASSES) ** 0.5)
         if "Recommended" in self.methods and self.n_components[-1] > largest:
             raise ValueError(f"The limit for Recommended is {largest} components. Leave it out of `methods`.")
         most = max(n if names == ("Lasso",) else n + self.n_test for n, names in self._samples())

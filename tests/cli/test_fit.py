@@ -59,6 +59,19 @@ def test_the_report_and_the_checks(paths):
     assert "Counts only" in Path("report.html").read_text(encoding="utf-8")
 
 
+def test_an_explosive_fit_is_said_once_and_no_edge_has_no_time_scale(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, weight in (("explosive", 1.3), ("steady", 0)):
+        paths = hz.HawkesModel(1, [[weight]], 3).simulate(60, end_time=3)
+        paths.to_frame().to_csv(f"{name}.csv", index=False)
+    paths.to_trials().to_csv("trials.csv", index=False)
+    explosive = run("fit explosive.csv --trials trials.csv --decay 3 -o model")
+    assert explosive.stderr.count("is explosive") == 1 and "has passed after 0.231" in explosive.stdout
+    steady = run("fit steady.csv --trials trials.csv --decay 3 -o model")
+    assert "0 of 1 possible edges" in steady.stdout and "set aside as shared" in steady.stdout
+    assert "has passed after" not in steady.stdout and not steady.stderr
+
+
 def test_predict_keeps_its_notes_out_of_the_csv(paths):
     run(f"fit events.csv {QUICK} -o model")
     result = run("predict model events.csv")

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import hawkesviz as hz
-from benchmarks.curves_band import CASES, EDGE
 from hawkesviz.dashboard.curves.simulated import SIZES
 from hawkesviz.dashboard.curves.tab import CurvesTab
 from hawkesviz.dashboard.edge_check import EdgeCheck
 from hawkesviz.plots.curves import Kernels
 from tests.browser import PATIENCE
+from tests.lag_cases import CASES, EDGE
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 

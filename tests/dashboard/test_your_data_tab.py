@@ -83,7 +83,7 @@ def test_earthquakes_by_network_in_days_and_the_copied_code(dashboard, shared_da
     enter(dashboard, "Window", "1D")
     assert not dashboard.error()
     assert facts(dashboard)["Events"] == "11,393"
-    assert dashboard.page.get_by_text(re.compile(r"follow after about [\d.]+ (s|min|h) ")).is_visible()
+    assert dashboard.page.get_by_text(re.compile(r"has passed after [\d.]+ (s|min|h)\b")).is_visible()
     assert not dashboard.card("Cross-validated error").count()
 
     monkeypatch.chdir(shared_data / "layouts")
@@ -92,7 +92,7 @@ def test_earthquakes_by_network_in_days_and_the_copied_code(dashboard, shared_da
     assert len(edges) and edges["source"].tolist() == copied["edges"]["source"].tolist()
     np.testing.assert_allclose(edges["weight"], copied["edges"]["weight"], rtol=1e-9)
     drawn = dashboard.data("weight cells")["weight"][0]
-    np.testing.assert_allclose(np.sort(drawn[drawn > 0]), np.sort(edges["weight"]), rtol=1e-6)
+    np.testing.assert_allclose(np.sort(drawn[drawn != 0]), np.sort(edges["weight"]), rtol=1e-6)
 
 
 @pytest.fixture(scope="module")
@@ -237,7 +237,7 @@ def test_the_example_is_one_click_away_and_can_be_cancelled_and_resumed(dashboar
     assert facts(dashboard.settle())["Paths"].startswith("365")
     assert not dashboard.card("Cross-validated error").count()
     page.get_by_role("button", name="Go on").click()
-    dashboard.card("All edges").wait_for()
+    dashboard.card("Cross-validated error").wait_for()
     assert "example=true" in dashboard.copied("Copy link")
 
 

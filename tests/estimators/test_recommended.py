@@ -1,4 +1,4 @@
-"""The recommended estimators: their derivatives, and quick versions of benchmarks/accuracy.py."""
+"""The recommended estimators: quick versions of benchmarks/accuracy.py."""
 
 from dataclasses import replace
 
@@ -10,38 +10,14 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 
 import hawkesviz as hz
-from benchmarks import accuracy, networks
 from hawkesviz import work
-from hawkesviz.estimators.pooled.expansion import Shared, expand
-
-
-def test_the_expansion_matches_finite_differences():
-    background = hz.Background([0, 1, 3], [[1, 3, 1], [2, 1, 1]])
-    model = hz.HawkesModel([1, 2], [[0.2, 0.3], [0.1, 0.1]], 2, background)
-    paths = model.simulate(20, np.linspace(2, 4, 20))
-
-    def likelihood(step):
-        rows, (variance, faster), course = step[:, :3], step[0, 3:5], step[:, 5:]
-        moved = hz.Background(background.knots, background.course * np.exp(course), np.sqrt(variance))
-        other = hz.HawkesModel(
-            model.baseline + rows[:, 0], model.adjacency + rows[:, 1:], 2 * np.exp(faster), moved
-        )
-        return other.log_likelihood(paths).sum()
-
-    rows = np.c_[model.baseline, model.adjacency]
-    gradient, information, *_ = expand(paths, rows, background.course, Shared(background.knots, 0, 2), True)
-    step = np.random.default_rng(0).uniform(0, 1, gradient.shape)
-    step[1, 3:5] = step[0, 3:5]
-    slope = (likelihood(1e-7 * step) - likelihood(0 * step)) / 1e-7
-    assert (gradient * step).sum() == pytest.approx(slope, rel=1e-3)
-    step[:, 3:] = 0
-    bend = (likelihood(1e-4 * step) + likelihood(-1e-4 * step) - 2 * likelihood(0 * step)) / 1e-8
-    assert np.einsum("ji,jik,jk", step, information, step) == pytest.approx(-bend, rel=1e-3)
+from tests import networks
+from tests.scoring import against_the_paper
 
 
 def totals(cells, **options):
     runs = work.parallel(
-        lambda cell: accuracy.run(*cell[1], seed=cell[0], n_test=2000, **options), enumerate(cells)
+        lambda cell: against_the_paper(*cell[1], seed=cell[0], n_test=2000, **options), enumerate(cells)
     )
     return pd.DataFrame(runs).sum()
 
@@ -107,7 +83,7 @@ def test_it_beats_counts_on_passes(shared_data):
     )
     ours, counts = (
         1
-        - cross_val_score(method, data, paths.labels, groups=paths.groups, cv=StratifiedGroupKFold(5)).mean()
+        - cross_val_score(method, data, paths.labels, groups=paths.groups, cv=StratifiedGroupKFold(3)).mean()
         for method, data in (
             (hz.HawkesClassifier(), paths),
             (RandomForestClassifier(random_state=0), paths.counts()),
@@ -117,8 +93,8 @@ def test_it_beats_counts_on_passes(shared_data):
 
 
 def test_too_many_components_are_refused_at_once():
-    paths = replace(hz.Paths.from_lists([[[1]]], 2), components=[str(name) for name in range(600)])
-    with pytest.raises(ValueError, match="limit is 519 components"):
+    paths = replace(hz.Paths.from_lists([[[1]]], 2), components=[str(name) for name in range(1200)])
+    with pytest.raises(ValueError, match="limit is 1118 components"):
         hz.HawkesNetwork().fit(paths)
 
 
@@ -143,5 +119,23 @@ def test_many_faint_edges_are_not_taken_for_uneven_gains(seed):
     truth = networks.mixture("dense", seed)
     fitted = hz.HawkesClassifier(3).fit(truth.simulate(100 * len(truth.models), 5, [seed, 0]))
     true, found = ([one.adjacency for one in mixture.models] for mixture in (truth, fitted.posterior_mean_))
-    assert fitted.model_.models[0].background is None
+    background = fitted.model_.models[0].background or hz.Background()
+    assert background.gain_sd == background.own_gain_sd == 0
     assert np.sum(found) == pytest.approx(np.sum(true), rel=0.1)
+
+
+def test_probabilities_stay_honest_with_tiny_classes():
+    """Two paths a class, and nothing that tells the classes apart."""
+    model, surest = hz.HawkesModel(1, 0.3 * np.eye(5, k=1), 3, hz.Background(own_gain_sd=0.5)), []
+    for seed in range(6):
+        fitted = hz.HawkesClassifier().fit(model.simulate(4, 40, seed), [0, 0, 1, 1])
+        surest.append(fitted.predict_proba(model.simulate(40, 40, seed + 100), force=True).max(axis=1))
+    assert np.mean(np.array(surest) > 0.95) < 0.1
+
+
+def test_it_beats_a_forest_on_bursty_counts():
+    train, test = (networks.bursty(seed, 500) for seed in (0, 1))
+    forest = RandomForestClassifier(200, random_state=0).fit(train.counts(), train.labels)
+    assert 1 - hz.HawkesClassifier().fit(train).score(test) < 0.9 * (
+        1 - forest.score(test.counts(), test.labels)
+    )

@@ -1,6 +1,7 @@
 """Cross-validation, goodness of fit, and the tables of answers."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from hawkesviz import work
 from hawkesviz.estimators.folds import assign_folds
 from hawkesviz.evaluation import answers
 from hawkesviz.evaluation.validation import error_interval
+from tests.saved_models import RICH
 
 FORWARD = hz.HawkesModel([1, 1], [[0, 0.6], [0, 0]], 3, components=["a", "b"])
 # The same mean counts with no edge, so that only timing tells the classes apart.
@@ -172,3 +174,58 @@ def test_a_missing_edge_between_two_components_is_rejected():
     assert (
         hz.goodness_of_fit(independent, paths).pvalue < 1e-6 < 0.01 < hz.goodness_of_fit(true, paths).pvalue
     )
+
+
+def test_the_pairs_hold_their_level_under_delays_inhibition_and_shared_activity():
+    # The likelihood follows an inhibited component's gain only roughly, so this model has none.
+    model = replace(RICH, background=replace(RICH.background, own_gain_sd=0))
+    results = [hz.goodness_of_fit(model, model.simulate(10, 40, seed)) for seed in range(80)]
+    pvalues = np.array([result.pairs_pvalue for result in results])
+    assert np.mean(pvalues < 0.05) <= 0.1 and 0.3 < pvalues.mean() < 0.7
+
+
+@pytest.mark.parametrize("weight", [0.2, -0.5])
+def test_one_missing_edge_among_many_components_is_named(weight):
+    adjacency = np.zeros((10, 10))
+    adjacency[7, 2] = weight
+    true = hz.HawkesModel(1, adjacency, None, kernels=hz.Terms(7, 2, means=0.3, rises=20))
+    paths = true.simulate(1, 3000)
+    result = hz.goodness_of_fit(hz.HawkesModel(paths.counts()[0] / 3000, 0 * adjacency, None), paths)
+    pair = result.worst_pair
+    assert result.pvalue < 1e-3 and (pair.source, pair.target) == ("2", "7") and "“2” → “7”" in str(result)
+    assert pair.shortest_lag < 0.4 and pair.longest_lag > 0.2
+    assert np.sign(pair.observed - pair.expected) == np.sign(weight)
+
+
+def test_the_true_model_passes_on_truncated_times():
+    some = FORWARD.simulate(3000, end_time=2)
+    coarse = hz.Paths.from_events(some.owners, some.kinds, np.floor(some.times * 10) / 10, [2] * 3000, "ab")
+    result = hz.goodness_of_fit(FORWARD, coarse)
+    assert result.pvalue > 0.01 and result.worst_pair.shortest_lag > 0.199
+
+
+def test_edges_are_ordered_by_size_and_have_their_own_delays():
+    table = hz.edge_table(RICH)
+    assert table["weight"].tolist() == [-0.8, 0.5] and table["common_cause"].isna().all()
+    assert table["delay"].tolist() == pytest.approx([np.log(2) / 3, stats.gamma(20, scale=0.04).median()])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "distinct"),
+    [
+        ((-0.5, -0.3, 1), (0, 0.1, 0.01), True),
+        ((-0.5, -0.3, 1), (-0.4, -0.2, 1), False),
+        ((-0.5, -0.3, 0.6), (0, 0.1, 0.01), False),
+        ((-0.5, -0.3, 0.6), (0.1, 0.2, 1), True),
+        ((-0.2, -0.1, 1), (-0.6, -0.5, 0.6), False),
+    ],
+)
+def test_a_difference_is_clear_whatever_the_signs(first, second, distinct):
+    lower, upper, probability = np.transpose([first, second])[..., None, None]
+    fitted = SimpleNamespace(
+        model_=hz.HawkesMixture([hz.HawkesModel(1, weight, 1) for weight in (lower + upper) / 2]),
+        adjacency_interval_=np.stack([lower, upper], axis=-1),
+        edge_probability_=probability,
+    )
+    for order in ((0, 1), (1, 0)):
+        assert hz.difference_table(fitted, *order)["distinct"].tolist() == [distinct]

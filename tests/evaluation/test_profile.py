@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 import hawkesviz as hz
-from benchmarks.curves_band import CASES, EDGE, LOOP, share_outside
 from hawkesviz import work
 from hawkesviz.evaluation import profile
+from tests.lag_cases import CASES, EDGE, LOOP, share_outside
 
 QUICK = {"n_simulations": 39}
 
@@ -152,3 +152,23 @@ def test_a_number_that_is_both_a_name_and_another_index_is_refused():
     model = replace(EDGE, components=["1", "2"])
     with pytest.raises(ValueError, match="give its name as text"):
         hz.lag_profile(model.simulate(20, 5), model, 1, "2")
+
+
+@pytest.mark.parametrize("weight", [0.5, -0.8])
+def test_the_band_follows_a_delayed_edge_of_either_sign(weight):
+    bump = hz.Terms(targets=2, sources=1, means=0.8, rises=20)
+    model = hz.HawkesModel(1, [[0, 0, 0], [0, 0, 0], [0, weight, 0]], None, kernels=bump)
+    paths = model.simulate(300, 10)
+    result = hz.lag_profile(paths, model, 1, 2, **QUICK)
+    assert not result.leaves_band and result.sign == np.sign(weight)
+    assert result.delay == pytest.approx(0.79, abs=0.01)
+    assert hz.lag_profile(paths, replace(model, decay=10, kernels=hz.Terms()), 1, 2, **QUICK).leaves_band
+    no_edge = hz.lag_profile(paths, hz.HawkesModel(1, np.zeros((3, 3)), None), 1, 2, **QUICK)
+    assert no_edge.leaves_band and np.isnan(no_edge.delay)
+
+
+def test_activity_that_follows_all_components_keeps_them_all():
+    model = hz.HawkesModel(1, np.zeros((4, 4)), None, shared=hz.Terms(targets=1, sources=-1, weights=0.1))
+    assert profile._upstream(model, 0, 1)[1].tolist() == [0, 1, 2, 3]
+    small, kept = profile._upstream(model, 0, 2)
+    assert kept.tolist() == [0, 2] and not len(small.shared)

@@ -7,11 +7,11 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 import hawkesviz as hz
-from benchmarks import curves as benchmark
 from hawkesviz.functional.grids import quadrature
 from hawkesviz.functional.models import curve_model
 from hawkesviz.functional.regression import METHODS, FunctionalRegression
 from hawkesviz.functional.validation import cross_validate_curves
+from tests.curve_errors import PUBLISHED, held_out_error, mspe, ours
 
 sizes = st.tuples(st.integers(8, 30), st.integers(2, 40), st.integers(2, 40), st.integers(0, 999))
 
@@ -169,22 +169,20 @@ def test_cross_validation_matches_scikit_learns():
 
 @pytest.mark.parametrize("number", [1, 2])
 def test_the_papers_rule_reproduces_the_published_error(number):
-    error = benchmark.mspe(number, 200, 150, "penalised", fit_intercept=False)
-    assert error == pytest.approx(benchmark.PUBLISHED[number][0], rel=0.15)
+    error = mspe(number, 200, 150, "penalised", fit_intercept=False)
+    assert error == pytest.approx(PUBLISHED[number][0], rel=0.15)
 
 
 @pytest.mark.parametrize(("number", "ratio"), [(1, 1), (2, 0.6), (3, 1)])
 def test_the_default_beats_the_papers_rule(number, ratio):
-    assert benchmark.mspe(number, 200, 40, "shrinkage") <= ratio * benchmark.mspe(
-        number, 200, 40, "penalised"
-    )
+    assert mspe(number, 200, 40, "shrinkage") <= ratio * mspe(number, 200, 40, "penalised")
 
 
 # The better peer's error, from `python -m benchmarks.curves`.
 @pytest.mark.parametrize(("name", "peers"), [("appliances", 0.3129), ("bike", 0.4724)])
 def test_the_default_is_as_good_as_the_peers_on_real_curves(shared_data, name, peers):
     x, y = (np.loadtxt(shared_data / "curves" / f"{name}_{side}.csv", delimiter=",") for side in "xy")
-    assert benchmark.held_out_error(benchmark.ours, x[1:], y[1:], x[0], y[0]) <= peers
+    assert held_out_error(ours, x[1:], y[1:], x[0], y[0]) <= peers
 
 
 @pytest.mark.parametrize("m2", [None, 2])

@@ -9,8 +9,9 @@ from scipy.special import logsumexp
 
 import hawkesviz as hz
 from hawkesviz import work
-from hawkesviz.model import design
+from hawkesviz.estimators import design
 from tests import naive
+from tests.model.examples import at_events
 
 COURSE = hz.Background([0, 0.7, 1.5, 2.5], [1, 4, 0.2, 1])
 
@@ -30,12 +31,9 @@ def test_likelihood_intensity_and_compensator_match_the_definitions(case, backgr
     )
     compensators = [naive.compensator(model, lists[0], t) for t in times]
     assert_allclose(model.compensator(paths[0], times), compensators, atol=1e-9)
-    events = zip(paths.owners, paths.times, strict=True)
-    every = np.reshape(
-        [naive.compensator(model, lists[i], time) for i, time in events], (-1, model.n_components)
-    )
-    assert_allclose(model.rescaled_times(paths)[0], every[range(len(every)), paths.kinds], atol=1e-9)
-    assert_allclose(model.rescaled_times(paths, merged=True)[0], every.sum(axis=1), atol=1e-9)
+    events = zip(paths.owners, paths.times, paths.kinds, strict=True)
+    rescaled = [naive.compensator(model, lists[owner], time)[kind] for owner, time, kind in events]
+    assert_allclose(at_events(model, paths).compensators, rescaled, atol=1e-9)
 
 
 @given(naive.cases())
@@ -55,6 +53,11 @@ def test_a_long_path_is_the_same_in_many_blocks(monkeypatch, decay):
     assert_allclose(
         model.log_likelihood(path), naive.log_likelihood(model, path.to_lists()[0], 900), rtol=1e-10
     )
+    blocks = list(design.Design(path, decay).blocks(0))
+    assert len(blocks) > 2
+    lists = path.to_lists()[0]
+    expected = [naive.excitation(lists, time, decay) for time in lists[0]]
+    assert_allclose(np.concatenate([block for _, block in blocks]), expected, rtol=1e-10, atol=1e-15)
 
 
 @pytest.mark.parametrize(("weight", "tolerance"), [(0.0, 1e-4), (0.35, 0.05)])
@@ -104,7 +107,7 @@ def test_the_exact_mean_of_one_component():
 def test_simulated_times_rescale_to_a_unit_poisson_process():
     model = hz.scenario(2, 10).models[0]
     path = model.simulate(1, 3000, seed=2)
-    rescaled = model.rescaled_times(path)[0]
+    rescaled = at_events(model, path).compensators
     gaps = np.concatenate([np.diff(rescaled[path.kinds == mark]) for mark in range(10)])
     assert stats.kstest(gaps, "expon").pvalue > 0.01
 
@@ -141,7 +144,9 @@ def test_an_explosion_is_refused_with_its_size(end_time, amount):
         {"decay": "3"},
         {"baseline": [-1, 1]},
         {"baseline": [1, 1, 1]},
-        {"adjacency": [[0, -1], [0, 0]]},
+        {"kernels": hz.Terms([0], [2])},
+        {"kernels": hz.Terms([0], [1], weights=0.5)},
+        {"shared": hz.Terms([0], [-2])},
         {"adjacency": [[0, np.nan], [0, 0]]},
         {"adjacency": [[0, 1]]},
         {"background": hz.Background([0, 1], np.ones((3, 2)))},
@@ -161,8 +166,8 @@ def test_a_large_sample_is_the_sum_of_its_pieces():
         [design.Design(paths[i : i + 500], 3.0) for i in range(0, 4000, 500)],
     )
     assert_allclose(whole.moments(), np.sum([piece.moments() for piece in pieces], axis=0), rtol=1e-10)
-    intensities = np.concatenate([model.event_intensities(piece) for piece in pieces])
-    assert_allclose(model.event_intensities(whole), intensities, rtol=1e-12)
+    scores = np.concatenate([model.log_likelihood(piece.paths) for piece in pieces])
+    assert_allclose(model.log_likelihood(paths), scores, rtol=1e-12)
 
 
 def test_too_many_paths_by_components_are_refused():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hawkesviz as hz
-from benchmarks.scenarios import PAPER, figures
+from tests.paper_figures import PAPER, figures
 
 
 @pytest.mark.parametrize(("number", "size"), PAPER)

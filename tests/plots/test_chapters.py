@@ -1,6 +1,7 @@
 """The figures and sentences about a user's data, without a browser."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 import hawkesviz as hz
 from hawkesviz.evaluation.validation import Validation
-from hawkesviz.plots import chapters, diagnostics, network
+from hawkesviz.plots import chapters, diagnostics, network, theme
 from hawkesviz.plots.report import report
 from hawkesviz.plots.table import MAX_ROWS, row_count, table_data
 
@@ -27,7 +28,7 @@ def test_shuffled_blocks_are_put_together_again():
 
 def test_heatmap_graph_and_sentence_agree_on_source_and_target():
     chapter = chapters.networks(PATHS, MODEL, "all")
-    assert "each “c” event triggers 0.5 extra “a” events" in chapter.answer and "14 min" in chapter.answer
+    assert "each “c” event triggers 0.5 extra “a” events" in chapter.answer and "9.7 min" in chapter.answer
     heatmap, graph = chapter.exhibits
     cells = heatmap.figure.select_one({"name": "weight cells"}).data["weight"][0]
     (y,), (x,) = cells.nonzero()
@@ -50,7 +51,8 @@ def test_the_graph_keeps_the_strongest_edges_and_names_that_do_not_collide():
 
 def test_the_time_course_is_in_a_readable_unit():
     model = hz.HawkesModel([0.01, 0.02], np.zeros((2, 2)), 1, hz.Background([0, 36_000], [1, 3]))
-    curve = diagnostics.time_course({"all": model}, 36_000, "s").get(0).dframe()
+    path = replace(hz.Paths.from_lists([[[], []]], 36_000), time_unit="s")
+    curve = diagnostics.time_course({"all": model}, path).get(0).dframe()
     np.testing.assert_allclose(curve[["time", "rate"]].iloc[[0, -1]], [[0, 54], [10, 162]])
 
 
@@ -93,3 +95,40 @@ def test_a_report_on_next_to_nothing(lists):
     model = hz.HawkesModel(1, np.zeros((paths.n_components,) * 2), 1)
     page = report(paths, model, goodness=hz.goodness_of_fit(model, paths))
     assert "No edge was found" in page and "Does the model describe the data?" in page
+
+
+def test_inhibition_common_causes_and_shared_activity_are_shown():
+    model = replace(MODEL, adjacency=[[0, 0, -0.5], [0.2, 0, 0], [0, 0, 0]])
+    fitted = SimpleNamespace(model_=model, common_cause_=model.adjacency > 0, shared_share_=0.25)
+    chapter = chapters.networks(PATHS, fitted, "all")
+    assert (
+        "each “c” event prevents 0.5 “a” events" in chapter.answer and "25% of the events" in chapter.answer
+    )
+    heatmap = chapter.exhibits[0]
+    marks = heatmap.figure.select_one({"name": "marks"}).data_source.data
+    assert [heatmap.at(x, y) for x, y in zip(marks["x"], marks["y"], strict=True)] == [["all", "a", "b"]]
+    assert heatmap.key[0][0] == "-0.5"
+    drawn = network.graph(model.adjacency, model.names, [range(3)]).get(0)
+    assert drawn.dimension_values("colour").tolist() == [theme.MISSED, theme.ACCENT]
+    columns = {one["title"]: one["values"] for one in chapters.edges(fitted).exhibits[0].table["columns"]}
+    assert columns["weight"] == [-0.5, 0.2] and columns["common cause"] == ["", "possible"]
+
+
+def test_no_edge_has_no_time_scale():
+    for model, has_edge in ((MODEL, True), (replace(MODEL, adjacency=np.zeros((3, 3))), False)):
+        assert ("has passed after" in chapters.networks(PATHS, model, "all").answer) == has_edge
+
+
+def test_the_time_course_has_every_turn_of_a_rhythm_and_its_drift():
+    rhythm, drift = hz.Profile([0, 0.5], [1, 3], period=1), hz.Profile([0, 300], [1, 3])
+    model = hz.HawkesModel(2, [[0]], None, hz.Background(profiles=(rhythm, drift)))
+    curve = diagnostics.time_course({"all": model}, hz.Paths.from_lists([[[]]], 300)).get(0).dframe()
+    times = np.arange(0, 300, 0.5)
+    np.testing.assert_allclose(
+        np.interp(times, curve["time"], curve["rate"]), 2 * np.tile([0.5, 1.5], 300) * (0.5 + times / 300)
+    )
+
+
+def test_a_report_says_once_that_a_network_is_explosive():
+    models = [replace(MODEL, adjacency=1.2 * np.eye(3)), replace(MODEL, adjacency=1.2 * np.eye(3))]
+    assert report(PATHS, hz.HawkesMixture(models)).count("is explosive") == 1

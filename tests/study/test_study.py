@@ -9,7 +9,6 @@ import pytest
 from click.testing import CliRunner
 
 import hawkesviz as hz
-from benchmarks.study import DOCS, fill
 from hawkesviz import work
 from hawkesviz.cli import main
 from hawkesviz.study import read_study, study_tables, summarize_study
@@ -18,7 +17,7 @@ from hawkesviz.study.plan import METHODS, Study
 from hawkesviz.study.published import published
 from hawkesviz.study.runs import perform
 from hawkesviz.study.summary import edge_shares, theorem_rate
-from tests.studies import SMALL, arguments, assert_same
+from tests.studies import DOCS, SMALL, arguments, assert_same, fill
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +126,7 @@ def test_cancelling_stops_the_threads():
         ({"n_paths": []}, "at least one"),
         ({"n_paths": 2.5}, "whole number"),
         ({"n_paths": 10**7}, "limit is 100,000,000"),
-        ({"n_components": 400, "methods": "all"}, "limit for Recommended"),
+        ({"n_components": 700, "methods": "all"}, "limit for Recommended"),
         ({"repeats": 0}, "repeats"),
         ({"repeats": 10**9}, "limit is 200,000"),
         ({"methods": ["PI", "SVM"]}, "no method 'svm'"),

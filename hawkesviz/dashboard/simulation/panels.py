@@ -110,7 +110,7 @@ class Panels(dict[str, Card]):
         )
         found = distances = "Not fitted yet"
         if recovered is not None:
-            assumed = "" if e.fitting == "true" else f" · β = {model.decay:.3g}"
+            assumed = "" if e.fitting == "true" or model.decay is None else f" · β = {model.decay:.3g}"
             found = f"{_edges(recovered)}{assumed} · click a cell to check"
             hamming, l2 = (far(true.adjacency, recovered) for far in (hz.hamming_distance, hz.l2_distance))
             distances = f"Hamming {hamming:.3f} · ℓ2 distance {l2:.2f}"

@@ -1,116 +1,212 @@
-"""One class's log-likelihood to second order, in each target's coefficients and the shared parameters."""
+"""One class's log-likelihood to second order, in the parameters of each target.
 
-from dataclasses import dataclass
+With g = ∂λ/∂parameters,
+
+    gradient = Σ_events g / λ - ∫ g dt,        information = Σ_events g gᵀ / λ².
+
+An inhibition may leave no events to measure it by. So where the kernels add up to one, the information
+is Σ g gᵀ / (λ (λ + ρ)) over events and quadrature points of density ρ, which has the same mean.
+A component's own gain is left out of g, whose integral is then exact. The gradient still has mean 0.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from hawkesviz import work
-from hawkesviz.events.paths import Paths
-from hawkesviz.model.background import drive, knot_weights
-from hawkesviz.model.design import Design
+from hawkesviz.estimators.pooled.sample import LULL, Features
+from hawkesviz.estimators.pooled.state import Parameters, State
+from hawkesviz.model.features import Points
+from hawkesviz.model.link import link_and_slopes
+from hawkesviz.model.timetable import Positions
 
-NUDGE = 1e-6  # for the derivatives in the gain's variance and in log β
-
-
-@dataclass(frozen=True)
-class Shared:
-    """What is common to all classes and targets."""
-
-    knots: np.ndarray
-    variance: float  # of the gain
-    decay: float
+NUDGE = 1e-6  # for the derivatives in the gains' variances
+# Silence has no greatest likelihood: a kernel could deepen for ever, and leave no information on its shape.
+# So where it silences its target, this share of the events that it prevents counts as having happened.
+LEAK = 0.03
+N_GAINS = 2  # the common one and a component's own
 
 
-def expand(
-    paths: Paths, rows: np.ndarray, course: np.ndarray, shared: Shared, free_decay: bool
-) -> tuple[np.ndarray, ...]:
-    """For each target at `rows` of (baseline, edges): the gradient, the information matrix, Σ_events (x/λ)³,
-    and the slope in log β of each edge's information.
+class Layout(NamedTuple):
+    """Where a target's parameters lie in a gradient. Those of the knots are the logs of their values."""
 
-    The parameters are the row, the gain's variance, log β, and the log of the course at each knot with the
-    course's mean held at 1. With x = ∂λ/∂parameters, the gradient is Σ_events x/λ - ∫ x dt and the
-    information is Σ_events x xᵀ/λ².
-    """
-    baseline, adjacency = rows[:, 0], rows[:, 1:]
-    design = Design(paths, shared.decay)
-    triggered = design.triggered(adjacency[None])[0]
-    rates = baseline[:, None] * course
-    driven, wider = (
-        drive(paths, shared.knots, rates, np.sqrt(shared.variance + more), triggered) for more in (0, NUDGE)
+    gains: slice
+    row: slice
+    knots: slice
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> "Layout":
+        end = N_GAINS + parameters.rows.shape[-1]
+        return cls(slice(N_GAINS), slice(N_GAINS, end), slice(end, end + parameters.values.shape[-1]))
+
+
+class Expansion(NamedTuple):
+    gradient: np.ndarray  # targets by parameters
+    information: np.ndarray
+    cubes: np.ndarray  # the information's diagonal with one more factor |g| / λ, which measures the skew
+
+    def size_of(self, step: np.ndarray) -> np.ndarray:
+        """For each target, the log-likelihood that such a step from the maximum would cost."""
+        return np.abs(np.vecdot(step, apply(self.information, step))) / 2
+
+    def slope_after(self, step: np.ndarray) -> np.ndarray:
+        return self.gradient - apply(self.information, step)
+
+
+class Along(NamedTuple):
+    """At each point."""
+
+    background: np.ndarray
+    unprompted: np.ndarray  # that without shared activity, and without the component's own gain
+    triggered: np.ndarray
+    by_variance: np.ndarray  # points by gains: the slope of the background
+    densities: np.ndarray
+    lulls: np.ndarray  # of each target: a background below this is too thin for the link's bend to matter
+
+
+class Sums(NamedTuple):
+    """Targets by parameters. With d the slope of b or of u, so that g = d × the link's slope:"""
+
+    at_events: np.ndarray  # Σ g / λ
+    plain: np.ndarray  # Σ d / ρ over quadrature points
+    linked: np.ndarray  # Σ g / ρ over them
+    cubes: np.ndarray
+    information: np.ndarray
+
+
+def expand(state: State, free_gains: np.ndarray) -> Expansion:
+    sample, parameters, baseline, driven = state.sample, state.parameters, state.baseline, state.driven
+    layout, timetable, triggered = Layout.of(parameters), sample.timetable, state.triggered
+    size, width = len(baseline), layout.knots.stop
+
+    by_variance, integrals = np.zeros((len(triggered), N_GAINS)), np.zeros((size, width))
+    for gain in np.flatnonzero(free_gains):
+        wider = state.drive(parameters.variances + NUDGE * np.eye(N_GAINS)[gain])
+        by_variance[:, gain] = (wider.rates - driven.rates) / NUDGE
+        integrals[:, gain] = (wider.totals - driven.totals).sum(axis=0) / NUDGE
+    expected = driven.exposures[:, None] * state.plain.at_places
+    integrals[:, layout.row] = np.c_[expected.sum(axis=0) / baseline, sample.integrals]
+    integrals[:, layout.knots] = _by_knot(timetable.places, parameters.values, expected)
+
+    sums = Sums._make([*np.zeros((4, size, width)), np.zeros((size, width, width))])
+    along = Along(
+        state.background,
+        driven.rates / driven.own_gains,
+        triggered,
+        by_variance,
+        sample.densities,
+        LULL / 10 * baseline,
     )
-    faster = Design(paths, shared.decay * np.exp(NUDGE)) if free_decay else design
-    sooner = faster.triggered(adjacency[None])[0] if free_decay else triggered
-    slopes = (wider.rates - driven.rates) / NUDGE, (sooner - triggered) / NUDGE
+    n_parts = min(work.available_threads(), size)
 
-    exposure, shares = driven.exposures.sum(axis=0), course * knot_weights(shared.knots)
-    integrals = np.c_[
-        course @ exposure,
-        np.tile(design.integrals.sum(axis=0), (len(rows), 1)),
-        rates @ (wider.exposures - driven.exposures).sum(axis=0) / NUDGE,
-        adjacency @ (faster.integrals - design.integrals).sum(axis=0) / NUDGE,
-        rates * exposure - (rates @ exposure)[:, None] * shares,
-    ]
-    gradient, information = -integrals, np.zeros(integrals.shape + integrals.shape[1:])
-    cubes, sharpening = np.zeros_like(gradient), np.zeros_like(adjacency)
-    along = paths.times, driven.rates, triggered, *slopes, shared.knots
+    def add(part: int) -> None:
+        own = np.flatnonzero(sample.points.targets % n_parts == part)
+        _accumulate(
+            own, sample.points, sample.positions, sample.features, along, baseline, parameters.values, sums
+        )
 
-    def add(target: int) -> None:
-        for events, block in design.blocks(target):
-            own = baseline[target], course[target], shares[target]
-            scores = _scores(events, block, *along, *own, gradient[target], cubes[target])
-            information[target] += scores.T @ scores
-            if free_decay:
-                nudged = faster.at(events) / (driven.rates[events] + sooner[events])[:, None]
-                before = scores[:, 1 : design.size + 1]
-                sharpening[target] += 2 * np.einsum("el,el->l", before, nudged - before) / NUDGE
+    work.parallel(add, range(n_parts))
+    slopes = mean_slopes(sums.linked, sums.plain, integrals, 1.0)
+    slopes[:, layout.gains] = 1
+    gradient = sums.at_events - sums.linked - (integrals - sums.plain) * slopes
+    gradient[:, layout.row] += (
+        LEAK * np.minimum(integrals, 0)[:, layout.row] * (1 - slopes[:, layout.row]) ** 4
+    )
+    information = sums.information + np.tril(sums.information, -1).swapaxes(1, 2)
 
-    work.parallel(add, range(len(rows)))
-    return gradient, information, cubes, sharpening
+    # Each factor keeps its mean of 1, so raising one knot lowers the baseline.
+    shares = parameters.values * np.concatenate([factor.knot_weights for factor in timetable.factors])
+    cost, first = baseline[:, None] * shares, layout.row.start
+    gradient[:, layout.knots] -= cost * gradient[:, first, None]
+    information[:, layout.knots] -= cost[:, :, None] * information[:, None, first]
+    information[:, :, layout.knots] -= cost[:, None] * information[:, :, first, None]
+    noise = state.quadrature_noise[:, None]
+    return Expansion(gradient / noise, information / noise[..., None], sums.cubes / noise)
 
 
-def times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def mean_slopes(
+    linked: np.ndarray, plain: np.ndarray, integrals: np.ndarray, usual: np.ndarray | float
+) -> np.ndarray:
+    """The link's mean slope along features, by quadrature; the `usual` one where few points fell on them."""
+    missed = np.maximum(np.abs(integrals) - 2 * np.abs(plain), 0) + 1e-300
+    return (np.abs(linked) + missed * usual) / (np.abs(plain) + missed)
+
+
+def _by_knot(places: Positions, values: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Share the `expected` events, places by targets, among the knots of each factor: targets by knots."""
+    totals = np.zeros(values.shape[::-1])
+    for before, after, along in zip(*(field.T for field in places), strict=True):
+        left, right = values.T[before] * (1 - along[:, None]), values.T[after] * along[:, None]
+        np.add.at(totals, before, expected * left / (left + right))
+        np.add.at(totals, after, expected * right / (left + right))
+    return totals.T
+
+
+def apply(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Each matrix of a stack times its vector."""
     return (matrices @ vectors[..., None])[..., 0]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _scores(
-    events: np.ndarray,
-    block: np.ndarray,
-    moments: np.ndarray,
-    background: np.ndarray,
-    triggered: np.ndarray,
-    by_variance: np.ndarray,
-    by_decay: np.ndarray,
-    knots: np.ndarray,
-    baseline: float,
-    course: np.ndarray,
-    shares: np.ndarray,
-    total: np.ndarray,
-    cubes: np.ndarray,
-) -> np.ndarray:
-    """x/λ at the events, which is also added to `total`, and its cube to `cubes`."""
-    size = block.shape[1]
-    scores = np.empty((len(events), size + 3 + len(knots)))
-    for row, event in enumerate(events):
-        inverse = 1 / (background[event] + triggered[event])
-        chance = background[event] * inverse
-        scores[row, 0] = chance / baseline
-        for source in range(size):
-            scores[row, 1 + source] = block[row, source] * inverse
-        scores[row, size + 1], scores[row, size + 2] = by_variance[event] * inverse, by_decay[event] * inverse
-        for knot in range(len(knots)):
-            scores[row, size + 3 + knot] = -chance * shares[knot]
-        knot, right = 0, 0.0
-        if len(knots) > 1:
-            for inner in range(1, len(knots) - 1):
-                knot += knots[inner] <= moments[event]
-            along = min((moments[event] - knots[knot]) / (knots[knot + 1] - knots[knot]), 1.0)
-            right = along * course[knot + 1] / (along * course[knot + 1] + (1 - along) * course[knot])
-            scores[row, size + 4 + knot] += chance * right
-        scores[row, size + 3 + knot] += chance * (1 - right)
-        for column in range(len(total)):
-            total[column] += scores[row, column]
-            cubes[column] += scores[row, column] ** 3
-    return scores
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _accumulate(
+    chosen: np.ndarray,
+    points: Points,
+    positions: Positions,
+    features: Features,
+    along: Along,
+    baseline: np.ndarray,
+    values: np.ndarray,
+    sums: Sums,
+) -> None:
+    """Fill in `sums`; of the information only the lower triangle."""
+    at_events, plain, linked, cubes, information = sums
+    backgrounds, unprompted, triggered, by_variance, densities, lulls = along
+    befores, afters, shares = positions
+    feature_values, starts, widths, n_shared = features
+    width, n_factors = at_events.shape[1], shares.shape[1]
+    first_knot = width - values.shape[1]
+    # Of a point: the parameters that it bears on, and its d and g in them.
+    room = width + 2 * n_factors
+    columns, inner, outer = np.empty(room, np.uint64), np.empty(room), np.empty(room)
+    for point in chosen:
+        target, density = points.targets[point], densities[point]
+        rate, by_triggered, by_background = link_and_slopes(backgrounds[point], triggered[point])
+        background, dense = unprompted[point], N_GAINS + 1 + widths[target]
+        inner[0], inner[1], inner[2] = (
+            by_variance[point, 0],
+            by_variance[point, 1],
+            background / baseline[target],
+        )
+        for column in range(dense):
+            columns[column] = column
+            if column > N_GAINS:
+                inner[column] = feature_values[starts[point] + column - N_GAINS - 1]
+            outer[column] = inner[column] * (by_triggered if column > N_GAINS + n_shared else by_background)
+        count = dense
+        for factor in range(n_factors):
+            before, after = befores[point, factor], afters[point, factor]
+            right = shares[point, factor] * values[target, after]
+            right /= right + (1 - shares[point, factor]) * values[target, before]
+            columns[count], inner[count] = first_knot + before, background * (1 - right)
+            columns[count + 1], inner[count + 1] = first_knot + after, background * right
+            outer[count], outer[count + 1] = inner[count] * by_background, inner[count + 1] * by_background
+            count += 1 if before == after else 2
+        inverse = 1 / (rate + 1e-150)
+        matrix = information[target]
+        if triggered[point] < 0:
+            weight = inverse / (rate + density) * backgrounds[point] / (backgrounds[point] + lulls[target])
+        else:
+            weight = inverse**2 if points.observed[point] else 0.0
+        for entry in range(count):
+            column, scaled = columns[entry], outer[entry] * weight
+            if points.observed[point]:
+                at_events[target, column] += outer[entry] * inverse
+            else:
+                plain[target, column] += inner[entry] / density
+                linked[target, column] += outer[entry] / density
+            cubes[target, column] += scaled * outer[entry] * abs(outer[entry]) * inverse
+            for other in range(min(entry + 1, dense)):
+                matrix[column, other] += scaled * outer[other]
+            for other in range(dense, entry + 1):
+                matrix[max(column, columns[other]), min(column, columns[other])] += scaled * outer[other]

@@ -6,24 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-POINTS = 40
-WIDTH = 0.35  # of the Gaussian at a point, in grid spacings
+WIDTH = 0.35  # of the Gaussian at a point, in grid spacings: they then add up to a nearly smooth density
+
+
+def cubic_steps(low: float, high: float, count: int) -> np.ndarray:
+    """Values that are closer where they are better measured."""
+    return np.linspace(np.cbrt(low), np.cbrt(high), count) ** 3
 
 
 class Grid:
-    """Point 0 is exactly 0; the others run from `low` to `high`, closer where values are better measured."""
+    """Point 0 is exactly 0, and the others are `positive`."""
 
-    def __init__(self, low: float, high: float) -> None:
-        positive = np.linspace(np.cbrt(low), np.cbrt(high), POINTS) ** 3
+    def __init__(self, positive: np.ndarray, plausible: float = np.inf) -> None:
         self.values, self.widths = np.r_[0, positive], np.r_[0, WIDTH * np.gradient(positive)]
         self.logs = np.log(positive)
-        self.zero = np.eye(POINTS + 1)[0]
-        self.even = np.r_[0, np.gradient(self.logs) / np.gradient(self.logs).sum()]  # uniform in log
+        self.zero = np.eye(len(self.values))[0]
+        # A law that is uniform in the log, and thins out above the `plausible` values.
+        broad = np.gradient(self.logs) / np.maximum(positive / plausible, 1)
+        self.broad = np.r_[0, broad / broad.sum()]
 
     def blur(self, spread: float) -> np.ndarray:
         """The transition that multiplies a value by a log-normal factor."""
-        kernel = np.eye(POINTS + 1)
-        kernel[1:, 1:] = np.exp(-(((self.logs[:, None] - self.logs) / spread) ** 2) / 2) * self.even[1:]
+        kernel = np.eye(len(self.values))
+        kernel[1:, 1:] = np.exp(-(((self.logs[:, None] - self.logs) / spread) ** 2) / 2) * self.broad[1:]
         return kernel / kernel.sum(axis=1, keepdims=True)
 
     def weigh(
@@ -36,9 +41,8 @@ class Grid:
         That is the shape of a Poisson likelihood; as `skew` goes to 0 it becomes a parabola.
         """
         flat = (array.flatten() for array in (origin, slope, curvature, skew))
-        return Mixture(
-            *(part.reshape(len(origin), -1, POINTS + 1) for part in _weigh(*flat, self.values, self.widths))
-        )
+        shape = len(origin), origin[0].size, len(self.values)
+        return Mixture(*(part.reshape(shape) for part in _weigh(*flat, self.values, self.widths)))
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Mixture:
     weights: np.ndarray
     means: np.ndarray
     variances: np.ndarray
+
+    def __getitem__(self, coefficients: np.ndarray) -> "Mixture":
+        return Mixture(
+            self.weights[:, coefficients], self.means[:, coefficients], self.variances[:, coefficients]
+        )
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         weighted = self.weights * self.means
@@ -103,7 +112,7 @@ def _weigh(
         slope, curvature, skew = slopes[entry], curvatures[entry], skews[entry]
         if slope > 0:
             skew = min(skew, 0.5 * curvature / slope)  # or the likelihood would rise for ever
-        skew = max(skew, 1e-3 / centres[-1])
+        skew = max(skew, 1e-3 / centres[len(centres) // 2])  # or the formula would lose its digits
         for point in range(len(centres)):
             logs[point] = np.log(max(1 + skew * (centres[point] - origins[entry]), 1e-6))
         for point in range(len(centres)):

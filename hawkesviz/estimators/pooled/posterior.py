@@ -1,153 +1,297 @@
-"""The fit: expand the likelihood, propagate, move the background and the decay, and again."""
+"""The fit. Each round searches for kernels, expands the likelihood, propagates, and takes a step."""
 
-from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from hawkesviz import work
-from hawkesviz.estimators.decay import choose_decay
-from hawkesviz.estimators.pooled.course import course_step, marginal_course, normalised
-from hawkesviz.estimators.pooled.expansion import Shared, expand, times
-from hawkesviz.estimators.pooled.propagation import Propagation
-from hawkesviz.estimators.screening import screened_fit
+from hawkesviz.estimators.pooled.candidates import Candidates, units
+from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply, expand
+from hawkesviz.estimators.pooled.gains import first_variances, variance_step
+from hawkesviz.estimators.pooled.knots import choose_background
+from hawkesviz.estimators.pooled.profiles import knot_step, without_knots
+from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
+from hawkesviz.estimators.pooled.residuals import Residuals, Sources, residuals
+from hawkesviz.estimators.pooled.sample import LULL, Sample
+from hawkesviz.estimators.pooled.search import Screen, Search
+from hawkesviz.estimators.pooled.shapes import Dictionary
+from hawkesviz.estimators.pooled.state import Parameters, State
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.background import Background, drive
-from hawkesviz.model.design import Design
-from hawkesviz.model.hawkes import HawkesModel
+from hawkesviz.model.correlogram import lag_bins
+from hawkesviz.model.timetable import knot_values
 
-ROUNDS = 8  # at least; up to three times as many while the estimate still moves
-SWEEPS = 5  # in a round
-MAX_VARIANCE = 10.0  # of the gain
-MAX_NUMBERS = 140_000_000  # classes × components³: the size of the information matrices
+FEWEST_ROUNDS = 5  # The priors take about this many to be learnt.
+SEARCH_ROUNDS, MAX_ROUNDS = 12, 18  # After the first number the kernels are left as they are.
+SETTLED = 0.5  # the log-likelihood, for each row, of a step that is too small to matter: one standard error
+ROUGHLY = 20.0  # and of one that leaves little for the next
+SETTLED_SEARCH = 4.0  # the log-odds of a change of the kernels that is too small to matter
+TRUST = (
+    0.7  # the most that a step may change a baseline, or an intensity in root mean square, as a share of it
+)
+FLAT = 0.01  # the range of a factor's values
+STIFF = 100.0  # the log-likelihood of a row's step that shows, if it recurs, that the row cannot settle
+BINS_AN_OCTAVE = 4  # They then resolve the narrowest shape. A given exponential needs half as many.
+# A classifier scores every path under every class, which inhibition makes a hundred times slower.
+MAX_INHIBITED_EVENTS = 32_000
+MAX_PAIRS = 1_250_000  # classes × components²: the correlograms of all pairs must fit in memory
+
+
+def check_size(n_classes: int, size: int) -> None:
+    if n_classes * size**2 > MAX_PAIRS:
+        classes = "1 class" if n_classes == 1 else f"{n_classes} classes"
+        raise ValueError(
+            f"With {classes} the recommended estimator's limit is {int(np.sqrt(MAX_PAIRS / n_classes))} "
+            f"components, and there are {size}. Use fewer, or the paper's method."
+        )
 
 
 class Posterior:
-    """The posterior of each class's network. `codes` are the paths' classes; a `decay` of None is estimated.
+    """The posterior of each class's network. With no `decay`, the kernels' shapes are learnt.
 
-    `rows` holds the posterior means of (baseline, edges), classes by targets.
+    `codes` are the paths' classes, and `tick` is that of the clock, whose times must have been spread.
     """
 
-    def __init__(self, paths: Paths, codes: np.ndarray, decay: float | None) -> None:
-        n_classes, self.components, self.unit = int(codes.max()) + 1, paths.components, paths.time_unit
-        if n_classes * paths.n_components**3 > MAX_NUMBERS:
-            raise ValueError(
-                f"With {n_classes} class{'es' * (n_classes > 1)} the recommended estimator's limit is "
-                f"{int(np.cbrt(MAX_NUMBERS / n_classes))} components, and there are {paths.n_components}. "
-                "Use fewer, or the paper's method."
-            )
-        settled = 0.1 * n_classes * paths.n_components
-        samples = [paths[codes == code] for code in range(n_classes)]
-        with work.step("Fitting the networks", 0, ROUNDS + 1):
-            self._start(paths, samples, decay)
-        for index in range(3 * ROUNDS):
-            with work.step("Fitting the networks", min(index + 1, ROUNDS), ROUNDS + 1):
-                if (
-                    self._round(samples, free_decay=decay is None, learn=True) < settled
-                    and index + 1 >= ROUNDS
-                ):
-                    break
+    marginals: Marginals
+    stride: float  # the share of each step that is taken
+    moves: np.ndarray  # the size of each target's last step
+    drifting: bool  # whether that step changed the gains
+
+    def __init__(self, paths: Paths, codes: np.ndarray, decay: float | None, tick: float) -> None:
+        self.decay, self.n_rounds, self.converged, searching, last = decay, 0, False, True, np.inf
+        with work.step("Fitting the networks", 0, 10):
+            self._start(paths, codes, tick)
+        while not self.converged and self.n_rounds < MAX_ROUNDS:
+            with work.step("Fitting the networks", min(1 + self.n_rounds, 9), 10):
+                gain = self._revise() if searching else 0.0
+                # Residuals mislead the search unless the sizes are nearly right.
+                for _ in range(3 if self.n_rounds < 2 else 2):
+                    if (moved := self._step(learn=True)) < ROUGHLY:
+                        break
+            if not searching and moved > 0.7 * last:  # The steps go round in a circle.
+                self.stride = max(self.stride / 2, 0.25)
+            self.n_rounds, last = self.n_rounds + 1, moved
+            if self.n_rounds >= FEWEST_ROUNDS * (1 + self.search.dense):
+                # Real data always offer one more small change, so the search asks more of it in each round.
+                demand = 4.0 ** (self.n_rounds - FEWEST_ROUNDS)
+                changing = gain > SETTLED_SEARCH * demand or moved > 2 * SETTLED * demand or self.drifting
+                searching &= changing and self.n_rounds < SEARCH_ROUNDS
+                # A row may be settled by a third of a standard error in each of its kernels.
+                settled = SETTLED + len(self.candidates) / len(self.units) / 18
+                self.converged = not searching and moved < settled
 
     def refitted(self, paths: Paths, codes: np.ndarray) -> "Posterior":
-        """Nearly the fit to some of the training paths: one more round on them, under the same prior."""
+        """Nearly the fit to some of the training paths: one more step, with the same shapes and priors."""
         other = copy(self)
-        other.propagation, other._stride, other._last = copy(self.propagation), 1.0, (0.0, np.zeros(1))
-        other._round([paths[codes == code] for code in range(len(self.rows))], free_decay=False, learn=False)
+        other.propagation, other.stride = copy(self.propagation), 1.0
+        other.paths = [paths[codes == code] for code in range(len(self.paths))]
+        other._prepare()
+        other._adopt(self.parameters)
+        other._step(learn=False)
         return other
 
-    def model(self, rows: np.ndarray, course: np.ndarray) -> HawkesModel:
-        gain_sd, background = np.sqrt(self.shared.variance), None
-        if np.ptp(self.course) > 1e-6:
-            background = Background(self.shared.knots, course, gain_sd)
-        elif gain_sd:
-            background = Background(gain_sd=gain_sd)
-        return HawkesModel(rows[:, 0], rows[:, 1:], self.shared.decay, background, self.components, self.unit)
+    def _start(self, paths: Paths, codes: np.ndarray, tick: float) -> None:
+        """Let the background explain all that it can. Edges are looked for in what is left."""
+        n_classes, size = codes.max() + 1, paths.n_components
+        self.paths = [paths[codes == code] for code in range(n_classes)] if n_classes > 1 else [paths]
+        self.counts = np.array([np.bincount(some.kinds, minlength=size) for some in self.paths])
+        self.durations = np.array([some.end_times.sum() for some in self.paths])
+        rates, totals = (self.counts + 0.5) / self.durations[:, None], self.counts.sum(axis=0)
+        inhibition = n_classes == 1 or paths.n_events <= MAX_INHIBITED_EVENTS
+        edges = lag_bins(paths, BINS_AN_OCTAVE if self.decay is None else BINS_AN_OCTAVE // 2, tick)
+        self.dictionary, self.units = Dictionary(edges, self.decay, inhibition), units(totals)
+        self.sources = work.parallel(lambda some: Sources.of(some, self.dictionary.edges), self.paths)
+        self.propagation, self.screen = Propagation(rates), Screen.blank(n_classes, size)
+        self.background = choose_background(paths, codes)
+        uneven = knot_values(self.background, size).min(axis=1) < 4 * LULL
+        self.search = Search(self.dictionary, self.units, totals, self.durations.sum(), tick, uneven)
+        ends = np.cumsum([0] + [len(factor.knots) for factor in self.background.factors])
+        self.knot_slices = [slice(start, stop) for start, stop in pairwise(ends)]
+        self.free_gains = np.array([len(paths) > n_classes, len(paths) > n_classes and size > 1])
+        self.stride, self.gain_stride, self.gain_change = 1.0, 1.0, np.zeros(2)
+        none, self.swings = np.zeros(0, int), np.zeros(size, int)
+        self.candidates = Candidates.new((none, none), none, none, np.zeros((0, n_classes)))
+        self._prepare()
+        values = np.tile(knot_values(self.background, size), (n_classes, 1, 1))
+        self._adopt(Parameters(first_variances(self.paths) * self.free_gains, rates[..., None], values))
+        for _ in range(4):
+            if self._step(learn=False) < 2 * SETTLED:
+                break
 
-    def models(self, rows: np.ndarray) -> list[HawkesModel]:
-        """A model a class, with `rows` over that class's background."""
-        return list(map(self.model, rows, self.course))
+    def _prepare(self) -> None:
+        self.samples: list[Sample] = []  # so that the old features are freed first
+        self.states: list[State] = []
+        self.samples = work.parallel(
+            lambda paths: Sample(paths, self.background, self.dictionary, self.candidates, self.units),
+            self.paths,
+        )
 
-    def _start(self, paths: Paths, samples: Sequence[Paths], decay: float | None) -> None:
-        """Let the background explain all that it can, and look for edges in what is left."""
-        (knots, course), variance = marginal_course(paths), _overdispersion(samples)
-        self.counts = np.array([sample.counts().sum(axis=0) for sample in samples])
-        self.durations = np.array([sample.end_times.sum() for sample in samples])
+    def _adopt(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+        self.states = work.parallel(
+            lambda code: State(self.samples[code], parameters.of(code)), range(len(self.paths))
+        )
 
-        def background(some: Paths) -> tuple[np.ndarray, np.ndarray]:
-            rates = (some.counts().sum(axis=0) + 0.1) / some.end_times.sum()
-            driven = drive(some, knots, rates[:, None] * course, np.sqrt(variance), np.zeros(some.n_events))
-            return driven.rates / rates[some.kinds], course @ driven.exposures.sum(axis=0)
+    @property
+    def _inhibitory(self) -> np.ndarray:
+        """A mask over one class's rows."""
+        mask = np.zeros(self.parameters.rows.shape[1:], bool)
+        mask[self.candidates.targets, 1 + self.candidates.slots] = self.candidates.signs < 0
+        return mask
 
-        decay = decay or choose_decay(samples, background)
-        self.rows = np.array([screened_fit(Design(some, decay), *background(some))[0] for some in samples])
-        self.course, self.shared = np.tile(course, (len(samples), 1, 1)), Shared(knots, variance, decay)
-        self.propagation = Propagation(self.rows, self.counts, self.durations, decay)
-        self._stride = 1.0
-        self._last: tuple[float, np.ndarray] = 0.0, np.zeros(1)
+    @property
+    def _log_likelihoods(self) -> np.ndarray:
+        return np.array([state.log_likelihoods for state in self.states])
 
-    def _round(self, samples: Sequence[Paths], free_decay: bool, learn: bool) -> float:
-        """Gives the size of the move, as a log-likelihood."""
-        classes = zip(samples, self.rows, self.course, strict=True)
-        parts = work.parallel(lambda own: expand(*own, self.shared, free_decay), classes)
-        gradient, information, cubes, sharpening = map(np.array, zip(*parts, strict=True))
+    def _revise(self) -> float:
+        """Change the kernels. Gives the log-odds that the most promising change was made for."""
+        size, own_gains = len(self.units), self.parameters.variances[1] > 0
+        probabilities = (1 - self.marginals.pairs.weights[..., 0].min(axis=0)).reshape(size, size) * (
+            self.n_rounds > 0
+        )
+        found = Residuals(
+            *map(np.array, zip(*work.parallel(self._residuals, range(len(self.paths))), strict=True))
+        )
+        steady = (self.moves < ROUGHLY) & (self.n_rounds == 0 or not self.drifting)
+        kept, new, self.screen, gain = self.search.revise(
+            self.candidates, found, probabilities, own_gains, steady
+        )
+        # Over a background of next to nothing the link has a sharp corner, around which steps swing for ever.
+        # Such a target keeps no inhibition but its refractory period.
+        self.swings += (self.moves > STIFF) & self._inhibitory.any(axis=1) & (self.n_rounds > 2)
+        candidates = Candidates.join([kept, new])
+        refractory = (candidates.targets == candidates.sources) & candidates.main
+        candidates = candidates[(candidates.signs > 0) | refractory | (self.swings[candidates.targets] < 2)]
+        fitted, baseline = self._log_likelihoods, self.parameters.rows[..., 0]
+        before = self._excitation(self.parameters.rows).sum(axis=-1)
+        self.candidates = candidates
+        self._prepare()
+
+        # The mean rate stays as it was. New kernels may all claim the same events, so the baseline keeps a
+        # third.
+        rows = np.zeros((*baseline.shape, 2 + candidates.slots.max(initial=-1)))
+        rows[:, candidates.targets, 1 + candidates.slots] = candidates.sizes.T
+        excitation = self._excitation(rows)
+        granted = np.minimum((before + 2 / 3 * baseline) / (excitation.sum(axis=-1) + 1e-300), 1)
+        rows *= np.where(excitation > 0, granted[..., None], 1)
+        rows[..., 0] = baseline + before - granted * excitation.sum(axis=-1)
+        self._adopt(self.parameters._replace(rows=rows))
+        self._soften_inhibition(fitted - 3 * np.sqrt(self.counts) - ROUGHLY)
+        return gain
+
+    def _residuals(self, code: int) -> Residuals:
+        size, dictionary = len(self.units), self.dictionary
+        positive = self.candidates[(self.candidates.signs > 0) & ~self.candidates.of_population]
+        weights, peaks = (
+            positive.sizes[:, code] * self.units[positive.pairs],
+            np.zeros((size, size, len(dictionary.edges) - 1)),
+        )
+        np.add.at(peaks, positive.pairs, weights[:, None] * dictionary.densities[positive.shapes])
+        return residuals(self.states[code], self.sources[code], dictionary.edges, peaks)
+
+    def _excitation(self, rows: np.ndarray) -> np.ndarray:
+        """The mean rate that each kernel of the `rows` adds."""
+        integrals = np.pad([sample.integrals for sample in self.samples], ((0, 0), (0, 0), (1, 0)))
+        return rows * np.maximum(integrals, 0) / self.durations[:, None, None]
+
+    def _soften_inhibition(self, least: np.ndarray) -> None:
+        """A reshaped inhibition may now deny events that happened. Halve it while that helps."""
+        negative = self._inhibitory
+        while (
+            negative.any()
+            and (denying := ((reached := self._log_likelihoods) < least) & negative.any(axis=1)).any()
+        ):
+            rows = self.parameters.rows
+            self._adopt(
+                self.parameters._replace(rows=np.where(denying[..., None] & negative, rows / 2, rows))
+            )
+            if (vain := denying & ~(self._log_likelihoods > reached + ROUGHLY)).any():
+                self._adopt(
+                    self.parameters._replace(rows=np.where(vain[..., None], rows, self.parameters.rows))
+                )
+                least = np.where(vain, -np.inf, least)
+
+    def _step(self, learn: bool) -> float:
+        """Move towards the posterior means. Gives the move's size, as a log-likelihood for each row."""
+        free_gains, (variances, rows, values) = self.free_gains & learn, self.parameters
+        parts = work.parallel(lambda state: expand(state, free_gains), self.states)
+        expansion, layout = Expansion(*map(np.array, zip(*parts, strict=True))), Layout.of(self.parameters)
         del parts
-        row, rest = slice(self.rows.shape[-1]), slice(self.rows.shape[-1], None)
-        expansion = [
-            np.ascontiguousarray(a) for a in (gradient[..., row], information[..., row, row], cubes[..., row])
+        gains, row, knots = layout
+        # A factor that the edges have made flat stays so.
+        factors = [own for own in self.knot_slices if np.ptp(values[..., own]) > FLAT]
+        step = np.zeros_like(expansion.gradient)
+        step[..., knots], knot_variances = knot_step(expansion, step, values, factors)
+        alone = np.einsum("...ii->...i", expansion.information[..., row, row]) + 1e-100
+        of_rows = without_knots(expansion, layout, step, knot_variances)
+        self.marginals, candidates = self.propagation.run(
+            rows, of_rows, alone, self._discounted(), self.screen, learn
+        )
+        step[..., row] = self.marginals.means - rows
+        if free_gains.any():  # A Newton step that allows for how the rows would respond.
+            cross = expansion.information[..., gains, row]
+            response = self.marginals.covariances @ cross.swapaxes(-1, -2)
+            score = expansion.slope_after(step)[..., gains].sum(axis=(0, 1))
+            reduced = (expansion.information[..., gains, gains] - cross @ response).sum(axis=(0, 1))
+            events = self.counts.sum() / sum(map(len, self.paths)) / np.array([1, rows.shape[1]])
+            change = variance_step(variances, score, reduced, events) * free_gains
+            # The expansion leaves out how the expected gains would follow, so steps can swing to and fro.
+            if change @ self.gain_change < 0 and self.n_rounds > 2:
+                self.gain_stride /= 2
+            step[..., gains], self.gain_change = self.gain_stride * change, change
+            step[..., row] -= np.minimum(apply(response, step[..., gains]), self.marginals.means / 2)
+
+        # The expansion holds only while baselines and intensities change by less than their own size.
+        own, room = step[..., row], TRUST * (rows[..., 0] + self.counts / self.durations[:, None] / 4)
+        own *= np.minimum(room / (np.abs(own[..., 0]) + 1e-300), 1)[..., None]
+        own[..., 0] = np.maximum(own[..., 0], -TRUST * rows[..., 0])
+        # Likewise an inhibition deepens by about one factor of e at a time, until it has silenced its target.
+        np.minimum(own, alone / (expansion.cubes[..., row] + 1e-300) + rows, out=own, where=self._inhibitory)
+        step[..., knots] = 0
+        step[..., knots] = knot_step(expansion, step, values, factors)[0]
+        moves = expansion.size_of(step)
+        step[..., gains.stop :] *= np.minimum(TRUST * np.sqrt((self.counts + 10) / (2 * moves + 1e-300)), 1)[
+            ..., None
         ]
-        for _ in range(SWEEPS):
-            mean = self.propagation.sweep(self.rows, *expansion, learn=learn)
-
-        # A Newton step in the other parameters, allowing for how each row would respond to it.
-        cross = information[..., rest, row]
-        response = self.propagation.covariance @ cross.swapaxes(-1, -2)
-        score = gradient[..., rest] - times(cross, mean - self.rows)
-        # Uncertain edges cost likelihood, the more so the sharper the kernel. Their means would hide that.
-        variances = self.propagation.edges.moments()[1].reshape(sharpening.shape)
-        score[..., 1] -= np.vecdot(sharpening, variances) / 2
-        reduced = information[..., rest, rest] - cross @ response
-        change = np.zeros_like(score)
-        if learn:
-            change[..., :2] = self._shared_step(score[..., :2].sum((0, 1)), reduced[..., :2, :2].sum((0, 1)))
-        score -= times(reduced, change)
-        change[..., 2:] = course_step(self.course, score[..., 2:], reduced[..., 2:, 2:])
-        mean = np.maximum(mean - times(response, change), mean / 2)
-        mean[..., 0] = np.maximum(mean[..., 0], self.rows[..., 0] / 3)  # the expansion holds only so far
-        return self._move(np.concatenate([mean - self.rows, change], axis=-1), information)
-
-    def _shared_step(self, score: np.ndarray, information: np.ndarray) -> np.ndarray:
-        """The change in the gain's variance and in log β. A gain within noise of none is dropped."""
-        information = information + np.diag([1e-6, 10])  # without edges nothing would hold β still
-        before = self.shared.variance
-        variance = np.clip(before + np.linalg.solve(information, score)[0], before / 10, MAX_VARIANCE)
-        change = variance * (variance**2 * information[0, 0] >= 4) - before
-        return np.array(
-            [change, np.clip((score[1] - information[0, 1] * change) / information[1, 1], -0.5, 0.5)]
+        self._line_search(expansion, self.stride * step)
+        self.candidates = replace(
+            candidates,
+            inflation=self.candidates.inflation,
+            sizes=self.parameters.rows[:, candidates.targets, 1 + candidates.slots].T,
         )
+        self.moves = moves.max(axis=0)
+        self.drifting = not np.allclose(self.parameters.variances, variances, rtol=0.05, atol=1e-3)
+        return float(moves.mean())
 
-    def _move(self, step: np.ndarray, information: np.ndarray) -> float:
-        """Take a step in `expand`'s parameters; gives its size as a log-likelihood."""
-        pull = times(information, step)
-        size, last_size, last_step = float((step * pull).sum() / 2), *self._last
-        # The expansion leaves out how the expected gains would follow, so steps can swing to and fro.
-        if (last_step * pull).sum() < -max(2.0, last_size / 2):
-            self._stride /= 2
-        self._last, step = (size, step), self._stride * step
-        width = self.rows.shape[-1]
-        self.rows = self.rows + step[..., :width]
-        self.course = normalised(self.course * np.exp(step[..., width + 2 :]), self.shared.knots)
-        variance, faster = step[0, 0, width : width + 2]
-        self.shared = Shared(
-            self.shared.knots, self.shared.variance + variance, self.shared.decay * np.exp(faster)
-        )
-        return size * self._stride**2
+    def _discounted(self) -> Candidates:
+        """The candidates, with the variance of each inhibitory edge raised by its `overstatement`."""
+        kernels, inflation = self.candidates, self.candidates.inflation.copy()
+        for index in np.flatnonzero(
+            (kernels.signs < 0) & kernels.main & (kernels.probabilities.max(axis=1) > 0.1)
+        ):
+            place = kernels.targets[index], kernels.slots[index]
+            inflation[index] *= [state.overstatement(*place) for state in self.states]
+        return replace(kernels, inflation=inflation)
 
-
-def _overdispersion(samples: Sequence[Paths]) -> float:
-    """The gain's variance if it were all that makes the paths' totals vary more than Poisson counts."""
-    excess, squares = 0.0, 1e-300
-    for sample in samples:
-        expected = sample.end_times * sample.n_events / sample.end_times.sum()
-        excess += ((np.diff(sample.offsets) - expected) ** 2 - expected).sum()
-        squares += (expected**2).sum()
-    return float(np.clip(excess / squares, 0, MAX_VARIANCE))
+    def _line_search(self, expansion: Expansion, step: np.ndarray) -> None:
+        """Take the `step`, halved in each row whose likelihood falls far short of the expansion's promise."""
+        (gains, row, knots), origin = Layout.of(self.parameters), self.parameters
+        start = self._log_likelihoods if expansion.size_of(step).max() > ROUGHLY else None
+        variances = origin.variances + step[0, 0, gains]
+        for _ in range(5):
+            values = origin.values * (1 + step[..., knots])
+            for factor, own in zip(self.background.factors, self.knot_slices, strict=True):
+                values[..., own] /= (values[..., own] @ factor.knot_weights)[..., None]
+            self._adopt(Parameters(variances * (variances > 1e-4), origin.rows + step[..., row], values))
+            moves = expansion.size_of(step)
+            promised = np.vecdot(step, expansion.gradient) - moves
+            # The prior may ask for a loss, but never for a large one. Quadrature adds noise.
+            least = (
+                np.maximum(np.minimum(promised - moves / 2, promised / 3), -ROUGHLY)
+                - ROUGHLY
+                - 3 * np.sqrt(moves)
+            )
+            if start is None or not (failed := self._log_likelihoods - start < least).any():
+                return
+            step[failed, gains.stop :] /= 2

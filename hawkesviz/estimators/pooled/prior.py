@@ -1,91 +1,87 @@
-"""The learnt prior of a set of coefficients, each of which has one value in every class.
+"""The learnt prior of a set of sizes, each of which has one value in every class.
 
-A coefficient has a hidden level z. Each class keeps that level, strays from it, drops to 0 or draws afresh:
+A size has a hidden level z. Each class keeps that level, scatters around it, drops to 0 or draws afresh:
 
-    P(z, v_1 … v_K) ∝ levels[z] Π_k transition[z, v_k] hint[k, context_k, v_k]
+    P(z, v_1 … v_K) ∝ levels[z] Π_k transition[z, v_k] potential[k, context_k, v_k]
 
-The hint is log-linear in a few features: whether an edge is a loop, how strongly its ends are tied through
-third components, and its class. Every part is learnt by comparing how often the posterior uses it with how
-often the prior alone would.
+The potential is log-linear in a few features: whether an edge is a loop, how strongly its ends are tied
+through third components, and its class. Every part is learnt by comparing how often the posterior uses it
+with how often the prior alone would.
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hawkesviz.estimators.pooled.grid import Grid
 
-STRAYS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
-TIES = 27  # contexts for the strength of a tie; one more is for loops
-IMAGINED = 2.0  # coefficients that follow the initial tables, added to every count
-ECHO = 0.4  # the share of an edge's own hint that it does not pass on to others
-RIDGE = 0.5  # on the hints' effects
+SCATTERS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
+TIES = np.geomspace(0.008, 1.2, 27)  # the strengths of a tie that are contexts; one more is for loops
+LOOP = len(TIES)
+PSEUDO_COUNT = 2.0  # sizes that follow the initial tables, added to every count
+RIDGE = 0.5  # on the coefficients of the potential
 
 
-@dataclass(frozen=True)
-class Usage:
-    """What a law expects: each class's values, and summed over coefficients, the levels and moves."""
+class Usage(NamedTuple):
+    """What a law expects: each class's values, and summed over sizes, the levels and moves."""
 
-    values: np.ndarray  # classes by coefficients by points
+    values: np.ndarray  # classes by sizes by points
     levels: np.ndarray
     pairs: np.ndarray  # of (level, value), divided by the transition
 
 
 class Prior:
-    """A prior on `grid` for `n_classes` classes. Only a `sparse` one allows 0.
+    """A prior on `grid` for `n_classes` classes. Only a `sparse` one allows 0."""
 
-    `doubt` is a factor for each grid point that learning cannot undo.
-    """
-
-    def __init__(self, grid: Grid, n_classes: int, sparse: bool, doubt: np.ndarray | float = 1.0) -> None:
-        self.doubt = doubt
+    def __init__(self, grid: Grid, n_classes: int, sparse: bool) -> None:
         self.grid, size = grid, len(grid.values)
-        self.first_levels = 0.8 * grid.zero + 0.2 * grid.even if sparse else grid.even
-        self.levels, self.fresh = self.first_levels, grid.even
-        # Keep, stray (three ways), drop, draw afresh; and their weights from level 0 and from the others.
-        self.moves = [np.eye(size), *map(grid.blur, STRAYS), np.tile(grid.zero, (size, 1))]
-        self.first_habits = np.array([[0.95, 0, 0, 0, 0, 0.05], [0.4, 0.1, 0.1, 0.1, 0.1 * sparse, 0.2]])
-        self.habits = self.first_habits
-        self.ties = np.linspace(grid.logs[0] - 1.2, grid.logs[-1], TIES)
+        self.first_levels = 0.8 * grid.zero + 0.2 * grid.broad if sparse else grid.broad
+        self.levels, self.fresh = self.first_levels, grid.broad
+        # Keep, scatter (three ways), drop, draw afresh; and their chances from level 0 and from the others.
+        self.moves = [np.eye(size), *map(grid.blur, SCATTERS), np.tile(grid.zero, (size, 1))]
+        self.first_chances = np.array([[0.95, 0, 0, 0, 0, 0.05], [0.4, 0.1, 0.1, 0.1, 0.1 * sparse, 0.2]])
+        self.chances = self.first_chances
         self.features, self.class_features = self._features()
+        self.features *= sparse  # Only edges have contexts.
         self.effects, self.class_effects = np.zeros(self.features.shape[-1]), np.zeros((n_classes, 2))
-        self.offset = np.zeros(size)  # of every log hint
+        self.offset = np.zeros(size)  # of every log potential
 
-    def recontextualise(self, laws: np.ndarray, before: np.ndarray) -> np.ndarray:
-        """Each edge's new context. Within a block of equal weights, the strength of the tie is that weight.
+    def new_contexts(self, laws: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """Each edge's context, given the `laws` of all. In a block of equal weights a tie has that weight.
 
-        Edges would talk one another into existence, so their `laws` first give back part of their own hint.
-        In a dense network all ties would also rise and fall together, so the mean log hint is held still.
+        In a dense network all ties would rise and fall together, so the mean log potential is held still.
         """
-        log_hints = self.features @ self.effects
-        laws = laws * np.exp(-ECHO * log_hints)[before]
         size = math.isqrt(laws.shape[1])
-        adjacencies = (laws @ self.grid.values / laws.sum(axis=-1)).reshape(-1, size, size)
+        adjacencies = (laws @ np.minimum(self.grid.values, TIES[-1])).reshape(-1, size, size)
         links = (adjacencies + adjacencies.swapaxes(1, 2)) / 2 * (1 - np.eye(size))
-        reach = np.maximum(links.sum(axis=2, keepdims=True) - links, 0) + np.exp(self.ties[0])
+        reach = np.maximum(links.sum(axis=2, keepdims=True) - links, 0) + TIES[0]
         strength = links @ links / np.sqrt(reach * reach.swapaxes(1, 2))
-        contexts = np.digitize(strength, np.exp((self.ties[1:] + self.ties[:-1]) / 2))
-        contexts[:, range(size), range(size)] = TIES
-        left, entered = (np.bincount(each.ravel(), minlength=TIES + 1) for each in (before, contexts))
-        self.offset = self.offset + (left - entered) @ log_hints / contexts.size
+        contexts = np.digitize(strength, np.sqrt(TIES[1:] * TIES[:-1]))
+        contexts[:, range(size), range(size)] = LOOP
+        left, entered = (np.bincount(each.ravel(), minlength=LOOP + 1) for each in (before, contexts))
+        self.offset = self.offset + (left - entered) @ (self.features @ self.effects) / contexts.size
         return contexts.reshape(before.shape)
 
+    def sizes_law(self) -> np.ndarray:
+        """Of a value that is not 0, with pseudo-counts that keep any size possible."""
+        return _normalised(self.levels[1:]) + 0.1 * self.grid.broad[1:]
+
     def posterior(self, likelihoods: np.ndarray, contexts: np.ndarray, learn: bool) -> np.ndarray:
-        """Each value's law given `likelihoods`, both classes by coefficients by points."""
+        """Each value's law given `likelihoods`, both classes by sizes by points."""
         moves = np.array([*self.moves, np.tile(self.fresh, (len(self.fresh), 1))])
-        moves *= self.habits[(self.grid.values > 0).astype(int)].T[:, :, None]
+        moves *= self.chances[(self.grid.values > 0).astype(int)].T[:, :, None]
         by_class = self.offset + self.class_effects @ self.class_features.T
-        hints = np.exp(self.features @ self.effects + by_class[:, None])
+        potentials = np.exp(self.features @ self.effects + by_class[:, None])
         classes, transition = np.arange(len(contexts))[:, None], moves.sum(axis=0)
-        seen = self._usage(likelihoods * (hints * self.doubt)[classes, contexts], transition)
+        seen = self._usage(likelihoods * potentials[classes, contexts], transition)
         if learn:
             keys = np.ascontiguousarray(contexts.T, np.uint8).view(f"V{len(contexts)}")[:, 0]
             _, first, repeats = np.unique(keys, return_index=True, return_counts=True)
-            expected = self._usage(hints[classes, contexts[:, first]], transition, repeats[:, None])
+            expected = self._usage(potentials[classes, contexts[:, first]], transition, repeats[:, None])
             self._learn_tables(seen, expected, moves)
-            one_hot = np.eye(TIES + 1)
-            self._learn_hints(
+            one_hot = np.eye(LOOP + 1)
+            self._learn_potential(
                 one_hot[contexts].swapaxes(1, 2) @ seen.values,
                 one_hot[contexts[:, first]].swapaxes(1, 2) @ expected.values,
             )
@@ -94,20 +90,13 @@ class Prior:
     def _features(self) -> tuple[np.ndarray, np.ndarray]:
         """Contexts by points by features, and points by the features that each class has of its own."""
         logs = self.grid.logs
-        size, loop = logs - logs.mean(), np.eye(TIES + 1)[-1][:, None]
-        tie = np.r_[self.ties, self.ties[0]][:, None]
+        size, loop = np.clip(logs - np.median(logs), -2.5, 2.5), np.eye(LOOP + 1)[LOOP][:, None]
+        tie = np.log(np.r_[TIES, TIES[0]])[:, None]
         strength = (tie - tie[0]) / 2
-        near = [(1 - loop) * np.exp(-(((logs - tie) / spread) ** 2) / 2) for spread in (0.15, 0.4, 1.0)]
-        terms = [
-            loop,
-            loop * size,
-            loop * size**2 / 2,
-            strength,
-            strength * size,
-            np.minimum(strength, 1),
-            *near,
-        ]
-        features = np.stack(np.broadcast_arrays(*terms), axis=-1)
+        of_loops = [loop, loop * size, loop * size**2 / 2]
+        of_ties = [strength, strength * size, np.minimum(strength, 1)]
+        near_the_tie = [(1 - loop) * np.exp(-(((logs - tie) / spread) ** 2) / 2) for spread in (0.15, 0.4, 1)]
+        features = np.stack(np.broadcast_arrays(*of_loops, *of_ties, *near_the_tie), axis=-1)
         return np.pad(features, ((0, 0), (1, 0), (0, 0))), np.pad(np.c_[size**0, size], ((1, 0), (0, 0)))
 
     def _usage(self, evidence: np.ndarray, transition: np.ndarray, repeats: np.ndarray | int = 1) -> Usage:
@@ -123,7 +112,7 @@ class Prior:
     def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray) -> None:
         """One step of iterative scaling. Laws of values are smoothed as a density estimate would be."""
         grid = self.grid
-        present = seen.values.sum(axis=(0, 1))[1:] + grid.even[1:]
+        present = seen.values.sum(axis=(0, 1))[1:] + grid.broad[1:]
         spread = np.sqrt(np.cov(grid.logs, aweights=present, ddof=0))
         smoother = grid.blur(0.6 * spread * (present.sum() / len(seen.values)) ** -0.2 + 1e-6)
 
@@ -132,36 +121,34 @@ class Prior:
             return counts * (used.sum(axis=-1) / counts.sum(axis=-1))[..., None]
 
         used, due = moves * seen.pairs, moves * expected.pairs
-        levels = scaled(self.levels, seen.levels, expected.levels) @ smoother + IMAGINED * self.first_levels
-        fresh = (
-            scaled(self.fresh, used[-1].sum(axis=0), due[-1].sum(axis=0)) @ smoother + IMAGINED * grid.even
-        )
-        # The moves explain much the same data, so their weights would creep: they take double steps.
+        levels = scaled(self.levels, seen.levels, expected.levels) @ smoother
+        fresh = scaled(self.fresh, used[-1].sum(axis=0), due[-1].sum(axis=0)) @ smoother
+        # The moves explain much the same data, so their chances would creep: they take double steps.
         used, due = (np.add.reduceat(counts.sum(axis=2), [0, 1], axis=1).T for counts in (used, due))
-        habits = scaled(self.habits, used, due, power=2) + IMAGINED * self.first_habits
-        self.levels, self.fresh, self.habits = (
-            t / t.sum(axis=-1, keepdims=True) for t in (levels, fresh, habits)
-        )
+        chances = scaled(self.chances, used, due, power=2)
+        self.levels = _normalised(levels + PSEUDO_COUNT * self.first_levels)
+        self.fresh = _normalised(fresh + PSEUDO_COUNT * grid.broad)
+        self.chances = _normalised(chances + PSEUDO_COUNT * self.first_chances)
 
-    def _learn_hints(self, seen: np.ndarray, expected: np.ndarray) -> None:
-        """A short Newton step from counts, classes by contexts by points. Classes repeat one another."""
-        caution = len(seen) + 0.5
-        self.effects = _newton(self.effects, self.features, seen.sum(axis=0), expected.sum(axis=0), caution)
-        own = zip(
-            self.class_effects,
-            seen.sum(axis=1, keepdims=True),
-            expected.sum(axis=1, keepdims=True),
-            strict=True,
-        )
-        effects = np.array([_newton(old, self.class_features[None], used, due, 2) for old, used, due in own])
+    def _learn_potential(self, seen: np.ndarray, expected: np.ndarray) -> None:
+        """A damped Newton step from counts, classes by contexts by points. Classes repeat one another."""
+        damping = len(seen) + 0.5
+        self.effects = _newton(self.effects, self.features, seen.sum(axis=0), expected.sum(axis=0), damping)
+        by_class = zip(self.class_effects, seen.sum(axis=1), expected.sum(axis=1), strict=True)
+        features = self.class_features[None]
+        effects = np.array([_newton(old, features, used[None], due[None], 2) for old, used, due in by_class])
         self.class_effects = effects - effects.mean(axis=0)
 
 
+def _normalised(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(axis=-1, keepdims=True)
+
+
 def _newton(
-    effects: np.ndarray, features: np.ndarray, seen: np.ndarray, expected: np.ndarray, caution: float
+    effects: np.ndarray, features: np.ndarray, seen: np.ndarray, expected: np.ndarray, damping: float
 ) -> np.ndarray:
     gradient = np.tensordot(seen - expected, features) - RIDGE * effects
     weights = np.maximum(seen, expected)[..., None] + 1e-12
     centred = features - (weights * features).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
-    curvature = caution * np.tensordot(weights * centred, centred, ((0, 1), (0, 1)))
+    curvature = damping * np.tensordot(weights * centred, centred, ((0, 1), (0, 1)))
     return effects + np.linalg.solve(curvature + RIDGE * np.eye(len(effects)), gradient)

@@ -1,96 +1,186 @@
 """Expectation propagation between each row's expanded likelihood and the priors that span rows and classes.
 
-A row is one target's baseline and edges in one class. Each coefficient has a site: a Gaussian that stands
-in for its prior while the other coefficients of its row are integrated out.
+A row is one target's baseline and the sizes of its kernels, in one class. Each coefficient has a site: a
+Gaussian that stands in for its prior while the other coefficients of its row are integrated out. Pairs
+that are not in the model take part with the likelihood that their screening gave.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from hawkesviz import work
-from hawkesviz.estimators.pooled.grid import Grid, Mixture
+from hawkesviz.estimators.pooled.candidates import Candidates
+from hawkesviz.estimators.pooled.expansion import Expansion, apply
+from hawkesviz.estimators.pooled.grid import Grid, Mixture, cubic_steps
 from hawkesviz.estimators.pooled.prior import Prior
+from hawkesviz.estimators.pooled.search import Screen
 
+SWEEPS = 4  # for one expansion while the priors are learnt; otherwise the sites need fewer
 DAMPING = 0.6
-FAINTEST = 0.8  # the least edge on the grid, in standard errors; anything less could not be told from 0
-SCEPTICS = 3  # the number of coefficients at which the doubt of faint edges is halved
+# Excitation beyond 1 is rare, but a kernel that silences its target can be very deep.
+SIZES = Grid(np.r_[cubic_steps(0.001, 1.5, 46), np.geomspace(1.5, 50, 11)[1:]], plausible=1.0)
+SHARES = Grid(cubic_steps(0.001, 4, len(SIZES.logs)), plausible=1.0)  # for the population's kernels
+FAINTEST = 0.8  # The least size of an edge, in standard errors: anything less could not be told from 0.
+ALWAYS_POSSIBLE = 0.05  # a size that is allowed however few the data
+
+
+class Likelihood(NamedTuple):
+    """Of single coefficients, with the rest of their rows integrated out. See `Grid.weigh`."""
+
+    origin: np.ndarray
+    slope: np.ndarray
+    curvature: np.ndarray
+    skew: np.ndarray
+
+    def at(self, targets: np.ndarray, columns: np.ndarray) -> "Likelihood":
+        return Likelihood(*(part[:, targets, columns] for part in self))
+
+
+class Marginals(NamedTuple):
+    means: np.ndarray  # of the rows
+    covariances: np.ndarray
+    pairs: Mixture  # the main kernel of every pair, whether it is a candidate or not
+    kernels: Mixture  # of the candidates
 
 
 class Propagation:
-    """Starts at `rows`, for classes with event `counts` (classes by components) over `durations`."""
+    """`rates` are each component's mean rate in each class."""
 
-    edges: Mixture  # the posterior after the last sweep
-    covariance: np.ndarray  # of each row, likewise
-
-    def __init__(self, rows: np.ndarray, counts: np.ndarray, durations: np.ndarray, decay: float) -> None:
-        n_classes, size = counts.shape
-        rates = (counts + 1) / durations[:, None]
-        # An absent edge's variance is the target's rate over ∫ H² dt.
-        errors = np.sqrt(rates[:, :, None] / ((counts[:, None] + 1) * decay / 2))
-        error, high = float(np.quantile(errors, 0.25)), max(1.5 * rows[..., 1:].max(), 1.0)
-        grid = Grid(min(FAINTEST * error, 0.05), high)
-        # Faint edges explain noise as well as none do. Only many coefficients can show that they are real.
-        doubt = np.r_[1, -np.expm1(-((grid.values[1:] / error) ** 2) / 8)] ** (
-            SCEPTICS / (SCEPTICS + size**2)
+    def __init__(self, rates: np.ndarray) -> None:
+        n_classes, size = rates.shape
+        # Excitation can make nearly all events, and inhibition can hide most of a baseline.
+        self.baseline_prior = Prior(
+            Grid(cubic_steps(rates.min() / 200, 4 * rates.max(), 56)), n_classes, False
         )
-        self.baseline_prior = Prior(Grid(rows[..., 0].min() / 4, 1.5 * rates.max()), n_classes, sparse=False)
-        self.edge_prior = Prior(grid, n_classes, sparse=True, doubt=doubt)
+        self.edge_prior = Prior(SIZES, n_classes, sparse=True)
+        # These two are not learnt: they would only hear back what the search and the first rounds put in.
+        self.further_prior = Prior(SIZES, n_classes, sparse=True)
+        self.population_prior = Prior(SHARES, n_classes, sparse=False)
         self.contexts = np.zeros((n_classes, size * size), int)
-        self.precision = _join(rates, np.clip(errors, 2 * rows[..., 1:], high)) ** -2
-        self.shift = self.precision * rows
-        self.least_precision = _join(rates, np.full_like(errors, 10 * high)) ** -2
+        self.baseline_sites = rates**-2, 1 / rates
+        self.rates = rates
 
-    def sweep(
+    def run(
         self,
         rows: np.ndarray,
-        gradient: np.ndarray,
-        information: np.ndarray,
-        cubes: np.ndarray,
-        *,
+        expansion: Expansion,
+        alone: np.ndarray,
+        candidates: Candidates,
+        screen: Screen,
         learn: bool,
-    ) -> np.ndarray:
-        """Update all sites once for the likelihood expanded at `rows`, and give the posterior means."""
-        self.covariance = np.empty_like(information)
-        slope, curvature = np.empty_like(rows), np.empty_like(rows)
-        arrays = rows, gradient, information, self.precision, self.shift, self.covariance, slope, curvature
-        size = rows.shape[1]
-        length = max(4_000_000 // size**3, 1)
-        parts = [
-            (label, slice(start, start + length))
-            for label in range(len(rows))
-            for start in range(0, size, length)
-        ]
-        work.parallel(lambda part: _cavities(*(array[part] for array in arrays)), parts)
-        # What the rest of the row can make up for loses its skew along with its curvature.
-        alone = np.einsum("...ii->...i", information) + 1e-100
-        likelihood = rows, slope, curvature, cubes / alone * np.minimum(curvature / alone, 1)
+    ) -> tuple[Marginals, Candidates]:
+        """The posterior for the likelihood expanded in `rows`, and the candidates with their new sites."""
+        own = slice(None), candidates.targets, 1 + candidates.slots
+        precision, shift = np.ones_like(rows), np.zeros_like(rows)
+        precision[..., 0], shift[..., 0] = self.baseline_sites
+        precision[own], shift[own] = candidates.site_precisions.T, candidates.site_shifts.T
+        vaguest = np.full_like(rows, 0.01)
+        vaguest[..., 0] = self.rates**-2
+        widths = 1 + np.bincount(candidates.targets, minlength=rows.shape[1])
+        covariances, slope, curvature = np.zeros(expansion.information.shape), *np.zeros((2, *rows.shape))
+        for _ in range(SWEEPS if learn else 2 + (len(candidates) > 0)):
+            arrays = (
+                rows,
+                expansion.gradient,
+                expansion.information,
+                precision,
+                shift,
+                covariances,
+                slope,
+                curvature,
+            )
+            for of_class in zip(*arrays, strict=True):
+                _cavities(widths, *map(np.ascontiguousarray, of_class))
+            # What the rest of the row can make up for loses its skew along with its curvature.
+            likelihood = Likelihood(
+                rows, slope, curvature, expansion.cubes / alone * np.minimum(curvature / alone, 1)
+            )
+            baselines = self._update(
+                self.baseline_prior, Likelihood(*(part[..., 0] for part in likelihood)), learn
+            )
+            pairs, kernels = self._sizes(likelihood.at(*own[1:]), candidates, screen, learn)
+            mean, variance = np.zeros_like(rows), np.ones_like(rows)
+            mean[..., 0], variance[..., 0] = baselines.moments()
+            mean[own], variance[own] = kernels.moments()
+            variance = np.maximum(variance, 1e-4 / (curvature + vaguest))
+            # A posterior with two modes can be wider than its likelihood, but a site must stay a Gaussian.
+            wanted = np.maximum(1 / variance - curvature, np.maximum(vaguest, 0.3 * curvature))
+            shift += DAMPING * (mean * (wanted + curvature) - slope - curvature * rows - shift)
+            precision += DAMPING * (wanted - precision)
+        # Until the sites have settled, only the rows' Gaussians keep coefficients that stand in for each
+        # other in step.
+        for of_class in zip(*arrays, strict=True):
+            _cavities(widths, *map(np.ascontiguousarray, of_class))
+        mean = np.maximum(rows + apply(covariances, expansion.gradient + shift - precision * rows), mean / 10)
+        self.baseline_sites = precision[..., 0], shift[..., 0]
+        updated = replace(
+            candidates,
+            probabilities=1 - kernels.weights[..., 0].T,
+            site_precisions=precision[own].T,
+            site_shifts=shift[own].T,
+        )
+        return Marginals(mean, covariances, pairs, kernels), updated
 
-        def update(prior: Prior, columns: slice, contexts: np.ndarray) -> Mixture:
-            points = prior.grid.weigh(*(array[..., columns] for array in likelihood))
-            return replace(points, weights=prior.posterior(points.weights, contexts, learn))
+    def _sizes(
+        self, likelihood: Likelihood, candidates: Candidates, screen: Screen, learn: bool
+    ) -> tuple[Mixture, Mixture]:
+        size, (origin, slope, curvature, skew) = screen.slopes.shape[1], likelihood
+        # Under the link's exponential the curvature fades as an inhibition deepens, which is half the skew.
+        skew = np.where(candidates.signs < 0, -np.expm1(-skew * origin / 2) / (origin + 1e-300), skew)
+        slope, inflation = slope - curvature * candidates.bias.T, candidates.inflation.T
+        likelihood = Likelihood(origin, slope / inflation, curvature / inflation, skew)
 
-        baselines = update(self.baseline_prior, slice(1), np.zeros(rows.shape[:2], int))
-        self.edges = update(self.edge_prior, slice(1, None), self.contexts)
-        mean, variance = map(_join, baselines.moments(), self.edges.moments())
-        variance = np.maximum(variance, 1e-4 / (curvature + self.least_precision))
-        # A posterior with two modes can be wider than its likelihood, but a site must stay a Gaussian.
-        precision = np.maximum(1 / variance - curvature, np.maximum(self.least_precision, 0.3 * curvature))
-        shift = mean * (precision + curvature) - slope - curvature * rows
-        self.precision = self.precision + DAMPING * (precision - self.precision)
-        self.shift = self.shift + DAMPING * (shift - self.shift)
+        edges = candidates.main & ~candidates.of_population
+        cells = candidates.targets[edges] * size + candidates.sources[edges]
+        nothing, log_occam = (
+            np.zeros(self.contexts.shape),
+            screen.log_occam.reshape(self.contexts.shape).copy(),
+        )
+        screened = nothing, screen.slopes, screen.curvatures, nothing
+        every = Likelihood(*(part.reshape(nothing.shape).copy() for part in screened))
+        for part, exact in zip(every, likelihood, strict=True):
+            part[:, cells] = exact[:, edges]
+        log_occam[:, cells] = candidates.log_occam[edges].T
+        floors = np.minimum(FAINTEST * screen.errors, ALWAYS_POSSIBLE).reshape(*nothing.shape, 1)
+        pairs = self._update(
+            self.edge_prior, every, learn, np.exp(log_occam)[..., None] * (SIZES.values[1:] >= floors)
+        )
+
+        kernels = Mixture(*np.zeros((3, *origin.shape, len(SIZES.values))))
+        found = [(edges, pairs[cells])]
+        further = ~candidates.main & ~candidates.of_population
+        for prior, chosen in (
+            (self.further_prior, further),
+            (self.population_prior, candidates.of_population),
+        ):
+            if chosen.any():
+                own, occam = (
+                    Likelihood(*(part[:, chosen] for part in likelihood)),
+                    candidates.log_occam[chosen],
+                )
+                found.append((chosen, self._update(prior, own, False, np.exp(occam.T)[..., None])))
+        for chosen, mixture in found:
+            kernels.weights[:, chosen], kernels.means[:, chosen] = mixture.weights, mixture.means
+            kernels.variances[:, chosen] = mixture.variances
         if learn:
-            self.contexts = self.edge_prior.recontextualise(self.edges.weights, self.contexts)
-        return mean
+            self.contexts = self.edge_prior.new_contexts(pairs.weights, self.contexts)
+        return pairs, kernels
 
-
-def _join(baselines: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    return np.concatenate([baselines[..., None], edges.reshape(*baselines.shape, -1)], axis=-1)
+    def _update(
+        self, prior: Prior, likelihood: Likelihood, learn: bool, factors: np.ndarray | float = 1.0
+    ) -> Mixture:
+        """The posterior under `prior`, with `factors` on the positive values."""
+        points = prior.grid.weigh(*likelihood)
+        points.weights[..., 1:] *= factors
+        contexts = self.contexts if prior is self.edge_prior else np.zeros(points.weights.shape[:2], int)
+        return replace(points, weights=prior.posterior(points.weights, contexts, learn))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _cavities(
+    widths: np.ndarray,
     rows: np.ndarray,
     gradients: np.ndarray,
     informations: np.ndarray,
@@ -101,9 +191,8 @@ def _cavities(
     curvatures: np.ndarray,
 ) -> None:
     """Fill in each row's covariance, and each coefficient's log-likelihood with the others integrated out."""
-    size = rows.shape[1]
-    pivot, pull = np.empty(size), np.empty(size)
-    for row in range(len(rows)):
+    pivot, pull = np.empty((2, rows.shape[1]))
+    for row, size in enumerate(widths):
         matrix = covariances[row]
         for i in range(size):
             for j in range(size):

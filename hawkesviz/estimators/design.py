@@ -1,4 +1,4 @@
-"""The one pass over events.
+"""The pass over events for the paper's estimators, whose kernels are all one exponential.
 
 Intensities are linear in the parameters: λ_j(t) = μ_j + Σ_l A[j, l] H_l(t), where H_l(t) is the sum of
 β exp(-β (t - s)) over the strictly earlier events s of component l. Everything that the estimators need
@@ -20,14 +20,10 @@ BLOCK = 100_000  # numbers in a block of H: it stays in the processor's cache
 
 
 class Design:
-    """H for some paths and one decay. It is made a block at a time, so memory grows only with the events.
+    """H for some paths and one decay. It is made a block at a time, so memory grows only with the events."""
 
-    Events where `probes` is true are places to look at H, and do not add to it.
-    """
-
-    def __init__(self, paths: Paths, decay: float, probes: np.ndarray | None = None) -> None:
+    def __init__(self, paths: Paths, decay: float) -> None:
         self.paths, self.decay, self.size = paths, decay, paths.n_components
-        weights = np.ones(paths.n_events, bool) if probes is None else ~probes
         count = paths.n_events
         # tails: H just after each path's end. integrals: of H over each path. Both are paths by sources.
         self.tails, self.integrals = np.zeros((2, len(paths), self.size))
@@ -43,7 +39,7 @@ class Design:
         def prepare(part: slice) -> None:
             own = paths.offsets[part.start : part.stop + 1], paths.end_times[part]
             results = self.tails[part], self.integrals[part]
-            _prepare(paths.times, paths.kinds, weights, *own, decay, *self._walk, *results)
+            _prepare(paths.times, paths.kinds, *own, decay, *self._walk, *results)
 
         # Up to about 8 parts: in `moments` each needs a matrix of its own.
         parts = paths.parts(max(count // 8, 100_000))
@@ -70,12 +66,6 @@ class Design:
         for start in range(0, len(events), length):
             yield events[start : start + length], self.at(events[start : start + length], sources)
 
-    def triggered(self, adjacencies: np.ndarray) -> np.ndarray:
-        """Σ_l A[j, l] H_l at each event, j being its component: matrices by events."""
-        result, matrices = np.empty((len(adjacencies), self.paths.n_events)), np.array(adjacencies, order="C")
-        work.parallel(lambda span: _triggered(*span, *self._walk, matrices, result), self._spans)
-        return result
-
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """B[j, l], the sum of H_l over the events of j, and G[l, m] = ∫ H_l H_m dt, both over all paths.
 
@@ -94,7 +84,6 @@ class Design:
 def _prepare(
     times: np.ndarray,
     kinds: np.ndarray,
-    weights: np.ndarray,
     offsets: np.ndarray,
     ends: np.ndarray,
     decay: float,
@@ -119,9 +108,9 @@ def _prepare(
                         tails[path, source] *= carry[event]
                 grown = np.exp(age)
             first_tied[event], scale[event] = head, decay * carry[head] / grown
-            growth[event] = grown * weights[event]
+            growth[event] = grown
             tails[path, kinds[event]] += growth[event]
-            integrals[path, kinds[event]] += weights[event]
+            integrals[path, kinds[event]] += 1
         fade = np.exp(-decay * (ends[path] - origin))
         for source in range(size):
             integrals[path, source] = max(integrals[path, source] - tails[path, source] * fade, 0.0)
@@ -207,29 +196,6 @@ def _event_sums(
         for source in range(size):
             totals[target, source] += sums[source] * factor
     return totals
-
-
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _triggered(
-    start: int,
-    stop: int,
-    codes: np.ndarray,
-    growth: np.ndarray,
-    carry: np.ndarray,
-    first_tied: np.ndarray,
-    scale: np.ndarray,
-    matrices: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    sums = np.zeros(matrices.shape[1])
-    for event in range(start, stop):
-        _advance(sums, start, first_tied[event], codes, growth, carry)
-        start, target = first_tied[event], np.uint16(max(codes[event], ~codes[event]))
-        for index in range(len(matrices)):
-            total = 0.0
-            for source in range(len(sums)):
-                total += matrices[index, target, source] * sums[source]
-            out[index, event] = total * scale[event]
 
 
 @njit(cache=True, nogil=True)

@@ -58,3 +58,20 @@ def confounded(case: str, n_edges: int, seed: int) -> hz.HawkesModel:
     adjacency = np.zeros((size, size))
     adjacency.flat[random.choice(size**2, n_edges, replace=False)] = 0.3
     return hz.HawkesModel(rates.mean(axis=-1), adjacency, 3.0, hz.Background(times, rates, gain_sd))
+
+
+def bursty(seed: int, n_paths: int) -> hz.Paths:
+    """Three classes that differ in the rates of 10 components, whose bursts have heavy-tailed sizes."""
+    rates = np.random.default_rng(0).lognormal(-1, 0.45, (3, 10))
+    random = np.random.default_rng([seed, 1])
+    labels, lists = np.arange(n_paths) % 3, []
+
+    def bursts(rate):
+        onsets = random.uniform(0, 10, random.poisson(10 * rate))
+        times = onsets.repeat(np.minimum(random.zipf(2, len(onsets)), 200))
+        times = times + random.exponential(0.05, len(times))
+        return times[times < 10]
+
+    for label in labels:
+        lists.append([bursts(rate) for rate in rates[label] * random.lognormal(0, 0.3)])
+    return hz.Paths.from_lists(lists, 10, labels)

@@ -1,0 +1,149 @@
+"""The evidence for each shape of the dictionary, from a pair's quadratic log-likelihood over bins of lags.
+
+With pull = Σ φ × score and information = Σ φ² × information, a shape φ has z = pull / √information, and its
+log Bayes factor is about z² / 2 - SIZE_COST. Classes have either one size, or each its own at that cost.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from hawkesviz.estimators.pooled.residuals import Residuals
+from hawkesviz.estimators.pooled.shapes import Dictionary
+
+SIZE_COST = 1.5  # the log of the sizes that are plausible, over those that the data leave
+INERTIA = 0.5  # the log-odds by which another shape must beat the present one, so that the search settles
+
+
+class Choice(NamedTuple):
+    """The likeliest shape for each of some kernels."""
+
+    shapes: np.ndarray
+    signs: np.ndarray
+    log_factors: np.ndarray  # of an edge of any shape against none
+    gains: np.ndarray  # the log-odds of the chosen shape against the present one
+    # Kernels by classes, for the chosen shape and sign:
+    pulls: np.ndarray
+    information: np.ndarray
+    bias: np.ndarray  # of an estimate that took chance to be Poisson noise
+    inflation: np.ndarray  # and how many times too small its variance would be
+    log_occam: np.ndarray  # The classes share the Occam factor as they share the evidence.
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """By least squares."""
+        return np.maximum(self.pulls, 0) / self.information
+
+    def of(self, kernels: np.ndarray) -> "Choice":
+        return Choice(*(field[kernels] for field in self))
+
+
+class Bank(NamedTuple):
+    """Every pair under the dictionary's bank: classes by targets by sources by shapes."""
+
+    pulls: np.ndarray
+    information: np.ndarray
+
+    @classmethod
+    def of(cls, dictionary: Dictionary, residuals: Residuals) -> "Bank":
+        densities = dictionary.densities[dictionary.bank].T
+        return cls(residuals.scores @ densities, residuals.information @ densities**2 + 1)
+
+
+class Null(NamedTuple):
+    """What chance looks like. A pair with no edge has the kernel level × `mean`, and around that its z-scores
+    over the bins have the variance `scale`, or that many times more along some directions.
+    """
+
+    levels: np.ndarray  # targets by sources
+    mean: np.ndarray  # over the bins
+    scale: float = 1.0
+    directions: Sequence[np.ndarray] = ()  # orthonormal
+    variances: Sequence[float] = ()
+
+
+class Evidence:
+    """For some `pairs`, from the scores and information of all, by generalised least squares."""
+
+    def __init__(
+        self, dictionary: Dictionary, residuals: Residuals, null: Null, pairs: Sequence[np.ndarray]
+    ) -> None:
+        own = slice(None), pairs[0], pairs[1]
+        scores, information = self.by_bin = residuals.scores[own], residuals.information[own]
+        self.dictionary, densities = dictionary, dictionary.densities.T
+        scores = (scores - information * null.levels[*pairs, None] * null.mean) / null.scale
+        information = information / null.scale
+        # Sizes are seldom beyond 1, so a shape of which the data say little has no evidence.
+        self.pulls, self.information = scores @ densities, information @ densities**2 + 1
+        for direction, variance in zip(null.directions, null.variances, strict=True):
+            roots = np.sqrt(information)
+            overlaps = (roots * direction) @ densities
+            discounted = (1 - 1 / variance) * overlaps
+            self.pulls -= discounted * (scores / (roots + 1e-150) @ direction)[..., None]
+            self.information -= discounted * overlaps
+        self.log_factors = _log_factors(self.pulls, self.information)  # kernels by signed shapes
+
+    def choose(self, law: np.ndarray, present: np.ndarray | None = None) -> Choice:
+        """Under the `law` of signed shapes. `present` are the signed shapes that the kernels have now."""
+        logs, every = self.log_factors + np.log(law + 1e-300), np.arange(len(self.log_factors))
+        logs[:, law == 0] = -np.inf
+        best = logs.argmax(axis=1)
+        top, gains = logs[every, best], np.zeros(len(best))
+        if present is not None:
+            gains = top - logs[every, present]
+            best, gains = np.where(gains > INERTIA, best, present), np.where(gains > INERTIA, gains, 0)
+        marginal = top + np.log(np.exp(logs - top[:, None]).sum(axis=1))
+        signs, shapes = self.dictionary.split(best)
+        pulls, information = (signs * self.pulls[:, every, shapes]).T, self.information[:, every, shapes].T
+        shares = np.maximum(pulls, 0) ** 2 / information + 1e-9
+        log_occam = np.minimum(marginal - self.log_factors[every, best], 0)[:, None]
+        log_occam = log_occam * shares / shares.sum(axis=1, keepdims=True)
+        densities = self.dictionary.densities[shapes]
+        plain = np.vecdot(self.by_bin[1], densities**2).T + 1
+        # Shared activity may explain an excess away, but is never taken as proof of an edge that it hides.
+        bias = np.maximum((signs * np.vecdot(self.by_bin[0], densities)).T / plain - pulls / information, 0)
+        return Choice(
+            shapes, signs, marginal, gains, pulls, information, bias, plain / information, log_occam
+        )
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        sizes = self.pulls.sum(axis=0) / self.information.sum(axis=0)
+        return np.maximum(np.c_[sizes, -sizes], 1e-9)
+
+    def pooled_sizes(self, signed: np.ndarray) -> np.ndarray:
+        """Each kernel's least-squares size under one of the `signed` shapes, for all classes together."""
+        return self._sizes[np.arange(len(signed)), signed]
+
+    def shape_errors(self, law: np.ndarray, signed: np.ndarray) -> np.ndarray:
+        """How much the size would differ under other likely shapes, relative to that of the `signed` ones."""
+        logs = np.where(law > 0, self.log_factors + np.log(law + 1e-300), -np.inf)
+        chances = np.exp(logs - logs.max(axis=1, keepdims=True))
+        ratios = np.minimum(self._sizes / self.pooled_sizes(signed)[:, None], 3)
+        return np.sqrt((chances * (ratios - 1) ** 2).sum(axis=1) / chances.sum(axis=1))
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _log_factors(pulls: np.ndarray, information: np.ndarray) -> np.ndarray:
+    n_classes, n_kernels, n_shapes = pulls.shape
+    result = np.zeros((n_kernels, 2, n_shapes))
+    pooled, precision = np.empty((2, n_shapes))
+    for kernel in range(n_kernels):
+        pooled[:], precision[:], up, down = 0.0, 0.0, result[kernel, 0], result[kernel, 1]
+        for label in range(n_classes):
+            own_pulls, own_information = pulls[label, kernel], information[label, kernel]
+            for shape in range(n_shapes):
+                pull = own_pulls[shape]
+                alone = max(pull**2 / own_information[shape] / 2 - SIZE_COST, 0.0)
+                up[shape] += alone if pull > 0 else 0.0
+                down[shape] += alone if pull < 0 else 0.0
+                pooled[shape] += pull
+                precision[shape] += own_information[shape]
+        for shape in range(n_shapes):
+            together = pooled[shape] ** 2 / precision[shape] / 2
+            up[shape] = max(up[shape], together if pooled[shape] > 0 else 0.0) - SIZE_COST
+            down[shape] = max(down[shape], together if pooled[shape] < 0 else 0.0) - SIZE_COST
+    return result.reshape(n_kernels, 2 * n_shapes)

@@ -1,0 +1,96 @@
+"""How far a factor of the background may differ between targets and classes."""
+
+import numpy as np
+from numba import njit
+
+from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply
+
+VARIANCES = np.r_[0, np.geomspace(1e-4, 0.2, 14)]  # candidates for the spread of a log value
+DISTINCT, FREE = 0.15, 10.0  # variances of a log value
+EVIDENCE = 5.0  # the log Bayes factor that a spread needs over none at all
+
+
+def knot_step(
+    expansion: Expansion, step: np.ndarray, values: np.ndarray, factors: list[slice]
+) -> tuple[np.ndarray, np.ndarray]:
+    """After a `step` in the rest: the relative change of each factor in turn, and its prior variance."""
+    step, first, variances = step.copy(), step.shape[-1] - values.shape[-1], np.zeros(values.shape[-1])
+    for own in factors:
+        if own.stop > own.start + 1:
+            columns = slice(first + own.start, first + own.stop)
+            score, information = (
+                expansion.slope_after(step)[..., columns],
+                expansion.information[..., columns, columns],
+            )
+            step[..., columns], variances[own] = _profile_step(values[..., own], score, information)
+    return step[..., first:], variances
+
+
+def without_knots(expansion: Expansion, layout: Layout, step: np.ndarray, variances: np.ndarray) -> Expansion:
+    """The rows' likelihood after a `step` in the knots, with each target's own part integrated out."""
+    row, free, information = layout.row, layout.knots.start + np.flatnonzero(variances), expansion.information
+    precision = information[..., free[:, None], free] + np.diag(1 / variances[variances > 0])
+    cross = information[..., free, :][..., row]
+    explained = cross.swapaxes(-1, -2) @ np.linalg.solve(precision, cross)
+    return Expansion(
+        expansion.slope_after(step)[..., row],
+        information[..., row, row] - explained,
+        expansion.cubes[..., row],
+    )
+
+
+def _profile_step(values: np.ndarray, score: np.ndarray, information: np.ndarray) -> tuple[np.ndarray, float]:
+    """The change that takes a factor's log values, classes by targets by knots, to their posterior mean.
+
+    With it comes the variance by which one target's values may differ from those of the others.
+    """
+    identity = np.eye(values.shape[-1])
+    centring = identity - 1 / len(identity)  # a factor's level is the baseline's business
+    # Where a knot has no events the information is 0, and the curvature in its log is minus the score.
+    information = centring @ (information + np.maximum(-score, 0)[..., None] * identity) @ centring
+    logs = np.log(values) @ centring
+    means, variance = _pool(score + apply(information, logs), information, logs)
+    # The likelihood does not see the level, so the step leaves that of the well-measured knots alone.
+    change, weights = means - logs, values * np.einsum("...ii->...i", information).sum(axis=(0, 1)) + 1e-300
+    change -= (np.vecdot(change, weights) / weights.sum(axis=-1))[..., None]
+    return np.clip(change, -0.7, 1), variance
+
+
+def _pool(linear: np.ndarray, information: np.ndarray, current: np.ndarray) -> tuple[np.ndarray, float]:
+    """The posterior mean of profiles x with log-likelihoods linear·x - ½ x·information·x.
+
+    Profiles along the first axis scatter around a parent, and so on upwards: classes around their target's
+    profile, targets around the common one, and that around a flat one. Each scatter is Gaussian with the
+    variance that has the most evidence, which is 0 unless the data ask for more.
+    """
+    parent = current.mean(axis=0) if current.ndim > 1 else np.zeros_like(current)
+    strengths, axes = np.linalg.eigh(information)
+    strengths, project = np.maximum(strengths, 0), axes.swapaxes(-1, -2)
+    pulls, inherited = apply(project, linear), 0.0
+    variance = np.nan
+    for _ in range(2):  # the variance depends on the parent, and the parent on the variance
+        squares = (pulls - strengths * apply(project, parent)) ** 2
+        evidence = _evidence(squares.ravel(), strengths.ravel())
+        last, variance = variance, VARIANCES[evidence.argmax()] if evidence.max() > EVIDENCE else 0.0
+        # Profiles that differ this much are left almost free: shrinking their peaks would leave those to
+        # edges.
+        variance = FREE if variance > DISTINCT else variance
+        if variance == last:
+            break
+        kept = 1 / (1 + variance * strengths)
+        if current.ndim > 1:
+            weights = (axes * (kept * strengths)[..., None, :]) @ project
+            parent, inherited = _pool(apply(axes, kept * pulls).sum(axis=0), weights.sum(axis=0), parent)
+    means = parent + apply(axes, variance * kept * (pulls - strengths * apply(project, parent)))
+    of_all_targets = current.ndim == 2 and len(current) > 1
+    return means, variance if of_all_targets else variance + inherited
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _evidence(squares: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """The log Bayes factor of each of the `VARIANCES`, from the squared pulls and the information."""
+    evidence = np.zeros(len(VARIANCES))
+    for index, variance in enumerate(VARIANCES):
+        widening = 1 + variance * strengths
+        evidence[index] = (variance * squares / widening - np.log(widening)).sum() / 2
+    return evidence

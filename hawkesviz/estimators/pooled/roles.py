@@ -1,0 +1,68 @@
+"""Which kernels are edges, which are shared activity, and which a common cause would explain as well."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hawkesviz.estimators.pooled.posterior import Posterior
+
+ALIKE = 3.9  # Two kernels have the same time scale if their median lags are within this factor.
+FAINT = 5.0  # the z-score that an edge needs if it looks like the shared activity, whose tails are heavy
+LASTING = 0.1  # the share of a path that the median lag of a kernel must span to pass for a gain
+
+
+class Roles(NamedTuple):
+    """Masks over the candidates."""
+
+    shared: np.ndarray
+    common_cause: np.ndarray
+
+
+def roles_of(posterior: Posterior) -> Roles:
+    kernels, dictionary = posterior.candidates, posterior.dictionary
+    (targets, sources), lags = kernels.pairs, dictionary.medians[kernels.shapes]
+    loops, population = targets == sources, kernels.of_population
+    likely = (kernels.probabilities.max(axis=1) > 0.5) & (kernels.signs > 0) & ~population
+    by_pair: dict[tuple[int, int], list[int]] = {}
+    for index in np.flatnonzero(likely):
+        by_pair.setdefault((targets[index], sources[index]), []).append(int(index))
+
+    def matched(into: np.ndarray, out_of: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+        """For each eligible kernel, whether that other pair has an eligible one at the same time scale."""
+        result = np.zeros(len(kernels), bool)
+        for index in np.flatnonzero(eligible):
+            others = [other for other in by_pair.get((into[index], out_of[index]), []) if eligible[other]]
+            result[index] = (np.abs(np.log(lags[others] / lags[index])) < np.log(ALIKE)).any()
+        return result
+
+    octaves = np.abs(np.log(dictionary.medians[dictionary.bank] / lags[:, None])).argmin(axis=1)
+    pulls, information = (part.sum(axis=0) for part in posterior.search.bank)
+    z = pulls / np.sqrt(information)
+    forward, backward = z[targets, sources, octaves], z[sources, targets, octaves]
+    mutual = likely & ~loops & (backward > np.maximum(forward / 3, 2))
+
+    slow_lag, shared = posterior.search.shared.slow_lag, population.copy()
+    briefest = max(2 * posterior.search.tick, dictionary.edges[1]) if posterior.search.tick else 0
+    # An edge within two ticks of a coarse clock may be only the reverse edge's events, put out of order.
+    for index in np.flatnonzero(likely & ~loops & (lags < briefest)):
+        shared[index] = (lags[by_pair.get((sources[index], targets[index]), [])] > ALIKE * lags[index]).any()
+    if population.any():
+        # Shared activity ties some pairs more than the null allows for, but not by much, and either both ways
+        # or at its own time scale. What is slower than it and mutual, or slow outright, is more of the same.
+        own = np.log(lags[population])
+        nearby = (np.abs(np.log(lags)[:, None] - np.unique(own)) < np.log(ALIKE) / 2).any(axis=1)
+        shared |= likely & ~loops & (mutual | nearby) & (forward < FAINT)
+        if not dictionary.fixed:
+            typical = np.exp(np.average(own, weights=kernels.sizes[population].mean(axis=1)))
+            shared |= (mutual & (lags > typical)) | (lags > slow_lag)
+    if not dictionary.fixed:
+        # Slow activity that only two components share ties them both ways, and each to itself.
+        slow = likely & (lags > slow_lag / ALIKE)
+        looped = matched(targets, targets, slow) | matched(sources, sources, slow)
+        together = mutual & looped & (lags > slow_lag)
+        shared |= together | (loops & slow & np.isin(targets, targets[together]))
+        if posterior.parameters.variances[1] > 0:  # a gain that the Gamma laws have not quite followed
+            shared |= lags > LASTING * posterior.durations.sum() / sum(map(len, posterior.paths))
+
+    at_once = likely & ~shared & (dictionary.parts.rises[dictionary.starts[kernels.shapes]] < 2)
+    return Roles(shared, matched(sources, targets, at_once) & ~loops)

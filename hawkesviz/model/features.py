@@ -1,0 +1,310 @@
+"""The pass over events: what the past contributes at any points in time.
+
+The feature of a term is x(t) = Σ φ(t - s) over the strictly earlier events s of its source. A path that
+was cut from a recording sees all that went before it there.
+
+For an exponential, x(t) = exp(-(t - o) / mean) Σ exp((s - o) / mean) / mean for any origin o, so passing an
+event costs one addition. The origin moves up before the sum can overflow. Any other shape is read from a
+table, for each event within its reach.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from hawkesviz import work
+from hawkesviz.events.paths import Paths
+from hawkesviz.model.kernels import Terms
+
+TABLE = 2048  # entries for a shape: interpolation then errs by about a millionth
+TAIL = 1e-8  # the mass beyond a table's reach
+MAX_AGE = 100.0  # of the origin, in mean lags; exp(100) is far from overflow
+PARALLEL_POINTS = 20_000  # fewer are not worth a second thread
+
+
+class Points(NamedTuple):
+    """Moments at which a target is looked at, ordered by path and time."""
+
+    owners: np.ndarray  # the index of the path
+    times: np.ndarray
+    targets: np.ndarray
+    observed: np.ndarray  # The target has an event here.
+
+
+def event_points(paths: Paths) -> Points:
+    return Points(paths.owners, paths.times, paths.kinds, np.ones(paths.n_events, bool))
+
+
+def probes(owners: np.ndarray, times: np.ndarray, targets: np.ndarray) -> Points:
+    """Points that are not events."""
+    arrays = np.asarray(owners, np.intp), np.asarray(times, float), np.asarray(targets, np.int32)
+    return Points(*arrays, np.zeros(len(owners), bool))
+
+
+def bounds(paths: Paths) -> Points:
+    """The start and the end of each path, for the first target."""
+    times = np.c_[np.zeros(len(paths)), paths.end_times].ravel()
+    return probes(np.arange(len(times)) // 2, times, np.zeros(len(times)))
+
+
+def merge(*parts: Points) -> tuple[Points, np.ndarray]:
+    """All points in order, and the position among them of each point of the `parts`, laid end to end."""
+    joined = Points(*map(np.concatenate, zip(*parts, strict=True)))
+    order = time_order(joined.owners, joined.times)
+    positions = np.empty(len(order), np.intp)
+    positions[order] = np.arange(len(order))
+    return Points(*(field[order] for field in joined)), positions
+
+
+def time_order(owners: np.ndarray, times: np.ndarray) -> np.ndarray:
+    # Complex numbers sort by real part, then imaginary part, and a stable sort is quick on ordered runs.
+    return np.argsort(owners + 1j * times, kind="stable")
+
+
+class History(NamedTuple):
+    """Whole recordings, and some points placed on them."""
+
+    times: np.ndarray
+    kinds: np.ndarray
+    offsets: np.ndarray
+    recordings: np.ndarray  # of each point
+    moments: np.ndarray  # each point's time in its recording
+    order: np.ndarray  # of the points, by recording and moment
+
+
+def history(paths: Paths, points: Points) -> History:
+    if paths.cut is None:
+        order = np.arange(len(points.times))
+        return History(paths.times, paths.kinds, paths.offsets, points.owners, points.times, order)
+    whole, recordings = paths.cut.recordings, paths.cut.sources[points.owners].astype(np.intp)
+    # The sum may be rounded up, and an event must not come out later than itself.
+    moments = (paths.cut.starts[points.owners] + points.times) * (1 - 1e-15)
+    order = time_order(recordings, moments)
+    return History(whole.times, whole.kinds, whole.offsets, recordings, moments, order)
+
+
+class Shapes(NamedTuple):
+    """The distinct shapes of some terms."""
+
+    means: np.ndarray
+    families: np.ndarray  # the row of the tables, or -1 for an exponential
+    reaches: np.ndarray  # for each row: the lag of its last entry, over the mean
+    densities: np.ndarray  # for a mean of 1
+    masses: np.ndarray
+
+
+@lru_cache
+def _table(rise: float, fall: float) -> tuple[float, np.ndarray, np.ndarray]:
+    shape = Terms([0], [0], 1, 1, rise, fall)
+    lags = np.linspace(0, shape.quantiles(1 - TAIL)[0], TABLE)
+    return lags[-1], shape.densities(lags)[:, 0], shape.masses(lags)[:, 0]
+
+
+def distinct_shapes(terms: Terms) -> tuple[Shapes, np.ndarray]:
+    """The shapes, and each term's index among them."""
+    forms, form = np.unique(terms.rises + 1j * terms.falls, return_inverse=True)
+    keys, shape = np.unique(terms.means + 1j * np.where(terms.exponential, -1, form), return_inverse=True)
+    tables = [_table(one.real, one.imag) for one in (*forms, 1 + 1j)]
+    reaches, densities, masses = map(np.array, zip(*tables, strict=True))
+    return Shapes(keys.real.copy(), keys.imag.astype(np.intp), reaches, densities, masses), shape
+
+
+@njit(inline="always")
+def look_up(tables: np.ndarray, row: int, share: float) -> float:
+    """A row of `tables` at a `share`, below 1, of its reach."""
+    place = share * (TABLE - 1)
+    entry = min(int(place), TABLE - 2)
+    return tables[row, entry] + (place - entry) * (tables[row, entry + 1] - tables[row, entry])
+
+
+def grouped(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`order[starts[key] : starts[key + 1]]` are the indices that have each key below `count`."""
+    small = keys.astype(np.uint16) if count < 2**16 else keys  # which NumPy sorts in linear time
+    return np.argsort(small, kind="stable"), np.r_[0, np.bincount(keys, minlength=count).cumsum()]
+
+
+class Wiring(NamedTuple):
+    """Terms by target, in runs that have one shape and one column.
+
+    Terms with the same source and shape read one channel; channels go by shape. Indices are unsigned, which
+    spares a test for negative ones at each use.
+    """
+
+    run_starts: np.ndarray  # for each target
+    run_shapes: np.ndarray
+    run_columns: np.ndarray
+    term_starts: np.ndarray  # for each run
+    channels: np.ndarray
+    weights: np.ndarray
+    channel_sources: np.ndarray  # The population is the last source.
+    channel_shapes: np.ndarray
+    shape_starts: np.ndarray
+    fed: np.ndarray  # the exponential channels that each component's events add to
+    fed_starts: np.ndarray
+
+
+def _wire(terms: Terms, columns: np.ndarray, size: int) -> tuple[Shapes, Wiring]:
+    shapes, shape = distinct_shapes(terms)
+    keys, channel = np.unique(shape * (size + 1) + terms.sources % (size + 1), return_inverse=True)
+    channel_shapes, sources = np.divmod(keys, size + 1)
+    dimensions = size, len(shapes.means), columns.max() + 1
+    runs, run = np.unique(
+        np.ravel_multi_index((terms.targets, shape, columns), dimensions), return_inverse=True
+    )
+    run_targets, run_shapes, run_columns = np.unravel_index(runs, dimensions)
+    # Terms of a run that read the same channel are added up.
+    pairs, pair = np.unique(run * len(keys) + channel, return_inverse=True)
+    exponential = shapes.families[channel_shapes] < 0
+    own, common = (
+        np.flatnonzero(exponential & (sources < size)),
+        np.flatnonzero(exponential & (sources == size)),
+    )
+    order, fed_starts = grouped(np.concatenate([sources[own], np.arange(size).repeat(len(common))]), size)
+    return shapes, Wiring(
+        run_starts=_starts(run_targets, size),
+        run_shapes=run_shapes.astype(np.uint32),
+        run_columns=run_columns,
+        term_starts=_starts(pairs // len(keys), len(runs)),
+        channels=(pairs % len(keys)).astype(np.uint32),
+        weights=np.bincount(pair, terms.weights),
+        channel_sources=sources.astype(np.uint32),
+        channel_shapes=channel_shapes.astype(np.uint32),
+        shape_starts=_starts(channel_shapes, len(shapes.means)),
+        fed=np.concatenate([own, np.tile(common, size)])[order].astype(np.uint32),
+        fed_starts=fed_starts.astype(np.uint32),
+    )
+
+
+def _starts(ordered_keys: np.ndarray, count: int) -> np.ndarray:
+    return np.searchsorted(ordered_keys, np.arange(count + 1)).astype(np.uint32)
+
+
+def add_features(
+    out: np.ndarray,
+    slots: np.ndarray,
+    paths: Paths,
+    points: Points,
+    terms: Terms,
+    columns: np.ndarray,
+    integrated: bool = False,
+) -> None:
+    """For each point and each term of its target, add weight × x to `out[slots[point] + columns[term]]`.
+
+    If `integrated`, x gives way to its integral since the recording began.
+    """
+    past = history(paths, points)
+    n_parts = work.available_threads() if len(slots) > PARALLEL_POINTS else 1
+
+    def walk(part: int) -> None:
+        own = terms.targets % n_parts == part
+        if own.any():
+            wired = _wire(terms if own.all() else terms[own], columns[own], paths.n_components)
+            _walk(past, points.targets, *wired, integrated, slots, out)
+
+    work.parallel(walk, range(n_parts))
+
+
+def features(
+    paths: Paths, points: Points, terms: Terms, columns: np.ndarray, width: int, integrated: bool = False
+) -> np.ndarray:
+    """`add_features` as a table: points by `width` columns."""
+    out = np.zeros((len(points.times), width))
+    add_features(out.ravel(), np.arange(len(out)) * width, paths, points, terms, columns, integrated)
+    return out
+
+
+def integrals(paths: Paths, terms: Terms, columns: np.ndarray, width: int) -> np.ndarray:
+    """Σ weight × ∫ x over each path, over all terms of a column: paths by columns."""
+    totals = features(paths, bounds(paths), replace(terms, targets=0), columns, width, integrated=True)
+    return totals[1::2] - totals[::2]
+
+
+def total_integrals(paths: Paths, terms: Terms) -> np.ndarray:
+    """Each term's weight × ∫ x over all paths."""
+    keys = np.c_[terms.sources, terms.means, terms.rises, terms.falls]
+    _, first, channel = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    count, distinct = len(first), replace(terms[first], targets=0, weights=1)
+    totals, slots = np.zeros((2, count)), np.tile([0, count], len(paths))
+    add_features(totals.ravel(), slots, paths, bounds(paths), distinct, np.arange(count), integrated=True)
+    return terms.weights * (totals[1] - totals[0])[channel]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+def _walk(
+    past: History,
+    targets: np.ndarray,
+    shapes: Shapes,
+    wiring: Wiring,
+    integrated: bool,
+    slots: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    times, kinds, offsets, recordings, moments, order = past
+    means, families, reaches, densities, masses = shapes
+    run_starts, run_shapes, run_columns, term_starts, channels, weights = wiring[:6]
+    sources, shape_of, shape_starts, fed, fed_starts = wiring[6:]
+    table, decays, one = masses if integrated else densities, 1 / means, np.uint64(1)
+    population = len(fed_starts) - 1
+    sums, counts = np.zeros(len(sources)), np.zeros(population + 1)
+    # For each shape: the origin, the time at which it was last needed, and exp(age) at that time.
+    origins, stamps, growths = np.zeros(len(means)), np.zeros(len(means)), np.ones(len(means))
+    latest, previous = np.zeros(population + 1, np.int64), np.empty(len(times), np.int32)
+
+    def growth(shape: int, now: float) -> float:
+        if stamps[shape] != now:
+            age = (now - origins[shape]) * decays[shape]
+            if age > MAX_AGE:
+                fade = np.exp(-age)
+                for channel in range(shape_starts[shape], shape_starts[shape + one]):
+                    kept = sums[channel] * fade
+                    sums[channel] = kept if kept > 1e-60 else 0.0  # subnormal numbers are slow
+                origins[shape], age = now, 0.0
+            stamps[shape], growths[shape] = now, np.exp(age)
+        return growths[shape]
+
+    recording, first, event, last = -1, 0, np.uint64(0), np.uint64(0)
+    for index in range(len(order)):
+        point = np.uint64(order[index])
+        target, now = np.uint64(targets[point]), moments[point]
+        if run_starts[target] == run_starts[target + one]:
+            continue
+        if recordings[point] != recording:
+            recording = recordings[point]
+            first = offsets[recording]
+            event, last = np.uint64(first), np.uint64(offsets[recording + 1])
+            sums[:], counts[:], latest[:], origins[:], stamps[:] = 0.0, 0.0, -1, 0.0, -1.0
+        while event < last and times[event] < now:
+            kind = np.uint64(kinds[event])
+            previous[event], latest[kind] = latest[kind], event
+            counts[kind] += 1
+            for entry in range(fed_starts[kind], fed_starts[kind + one]):
+                grown = growth(shape_of[fed[entry]], times[event])  # which may rescale the sums
+                sums[fed[entry]] += grown
+            event += one
+        latest[population], counts[population] = np.int64(event) - 1, np.int64(event) - first
+        for run in range(run_starts[target], run_starts[target + one]):
+            shape, total = run_shapes[run], 0.0
+            start, stop = term_starts[run], term_starts[run + one]
+            if families[shape] < 0:
+                fade = 1 / growth(shape, now)
+                for term in range(start, stop):
+                    total += weights[term] * sums[channels[term]]
+                total *= -fade if integrated else fade
+            else:
+                reach = reaches[families[shape]] * means[shape]
+                for term in range(start, stop):
+                    source = sources[channels[term]]
+                    value, earlier = 0.0, latest[source]
+                    while earlier >= first and now - times[earlier] < reach:
+                        value += look_up(table, families[shape], (now - times[earlier]) / reach) - integrated
+                        earlier = earlier - 1 if source == population else previous[earlier]
+                    total += weights[term] * value
+            if integrated:  # So far, the total is minus the mass that is yet to come.
+                for term in range(start, stop):
+                    total += weights[term] * counts[sources[channels[term]]]
+            else:
+                total *= decays[shape]
+            out[np.uint64(slots[point] + run_columns[run])] += total
