@@ -9,6 +9,7 @@ whatever the number of components. The origin moves up before the sum can overfl
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -19,6 +20,16 @@ from hawkesviz.events.paths import Paths
 BLOCK = 100_000  # numbers in a block of H: it stays in the processor's cache
 
 
+class Walk(NamedTuple):
+    """What passing each event does to the sums."""
+
+    codes: np.ndarray  # the component, with its bits flipped where the origin moves
+    growth: np.ndarray  # exp(β (t - origin))
+    carry: np.ndarray  # what the sums are multiplied by where the origin moves
+    first_tied: np.ndarray  # the first of the events at the same instant
+    scale: np.ndarray  # turns the sums over the events before `first_tied` into H
+
+
 class Design:
     """H for some paths and one decay. It is made a block at a time, so memory grows only with the events."""
 
@@ -27,19 +38,18 @@ class Design:
         count = paths.n_events
         # tails: H just after each path's end. integrals: of H over each path. Both are paths by sources.
         self.tails, self.integrals = np.zeros((2, len(paths), self.size))
-        self.first_tied = np.empty(count, np.int32)  # for each event, the first of those at the same instant
-        self._walk = (
+        self._walk = Walk(
             np.empty(count, np.int16),
             np.empty(count),
             np.empty(count),
-            self.first_tied,
+            np.empty(count, np.int32),
             np.empty(count),
         )
 
         def prepare(part: slice) -> None:
             own = paths.offsets[part.start : part.stop + 1], paths.end_times[part]
             results = self.tails[part], self.integrals[part]
-            _prepare(paths.times, paths.kinds, *own, decay, *self._walk, *results)
+            _prepare(paths.times, paths.kinds, *own, decay, self._walk, *results)
 
         # Up to about 8 parts: in `moments` each needs a matrix of its own.
         parts = paths.parts(max(count // 8, 100_000))
@@ -55,8 +65,8 @@ class Design:
     def at(self, events: np.ndarray, sources: np.ndarray | None = None) -> np.ndarray:
         """H at events given in increasing order: events by all sources, or the chosen `sources` by events."""
         if sources is None:
-            return _excitation(events, *self._walk, self.size, None, np.empty((len(events), self.size)))
-        return _excitation(events, *self._walk, self.size, sources, np.empty((len(sources), len(events))))
+            return _excitation(events, self._walk, self.size, None, np.empty((len(events), self.size)))
+        return _excitation(events, self._walk, self.size, sources, np.empty((len(sources), len(events))))
 
     def blocks(
         self, target: int, sources: np.ndarray | None = None
@@ -74,9 +84,9 @@ class Design:
         paths, size = self.paths, self.size
         with work.serial_blas():
             sums = sum(
-                work.parallel(lambda span: _event_sums(*span, *self._walk, size), self._spans), np.zeros(1)
+                work.parallel(lambda span: _event_sums(*span, self._walk, size), self._spans), np.zeros(1)
             )
-            pairs = _simultaneous_pairs(paths.kinds, self.first_tied, size)
+            pairs = _simultaneous_pairs(paths.kinds, self._walk.first_tied, size)
             return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
 
 
@@ -87,14 +97,11 @@ def _prepare(
     offsets: np.ndarray,
     ends: np.ndarray,
     decay: float,
-    codes: np.ndarray,  # the component, with its bits flipped where the origin moves
-    growth: np.ndarray,  # exp(β (t - origin))
-    carry: np.ndarray,  # what the sums are multiplied by where the origin moves
-    first_tied: np.ndarray,
-    scale: np.ndarray,  # turns the sums over the events before `first_tied` into H
+    walk: Walk,
     tails: np.ndarray,
     integrals: np.ndarray,
 ) -> None:
+    codes, growth, carry, first_tied, scale = walk
     size = tails.shape[1]
     for path in range(len(ends)):
         origin, head, grown = -np.inf, 0, 1.0
@@ -148,15 +155,12 @@ def _advance(
 @njit(cache=True, nogil=True)
 def _excitation(
     events: np.ndarray,
-    codes: np.ndarray,
-    growth: np.ndarray,
-    carry: np.ndarray,
-    first_tied: np.ndarray,
-    scale: np.ndarray,
+    walk: Walk,
     size: int,
     sources: np.ndarray | None,
     out: np.ndarray,
 ) -> np.ndarray:
+    codes, growth, carry, first_tied, scale = walk
     sums = np.zeros(size)
     start = first_tied[events[0]] if len(events) else 0
     memory = 1.0
@@ -180,14 +184,11 @@ def _excitation(
 def _event_sums(
     start: int,
     stop: int,
-    codes: np.ndarray,
-    growth: np.ndarray,
-    carry: np.ndarray,
-    first_tied: np.ndarray,
-    scale: np.ndarray,
+    walk: Walk,
     size: int,
 ) -> np.ndarray:
     """B over the events of some whole paths, for all targets at once."""
+    codes, growth, carry, first_tied, scale = walk
     totals, sums = np.zeros((size, size)), np.zeros(size)
     for event in range(start, stop):
         _advance(sums, start, first_tied[event], codes, growth, carry)

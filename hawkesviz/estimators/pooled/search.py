@@ -61,9 +61,8 @@ class Search:
         self.dictionary, self.units, self.counts, self.size = dictionary, units, counts, len(counts)
         self.edge_law = self.loop_law = ShapeLaw(dictionary.edge_prior, ENTER)
         self.shared = SharedActivity(dictionary, units, counts, duration)
-        self.refuted = np.full(
-            (self.size, self.size), -np.inf
-        )  # the screening's log-odds for pairs that proved absent
+        # The screening's log-odds for the pairs that proved absent.
+        self.refuted = np.full((self.size, self.size), -np.inf)
         self.dense = False
         self.tick, self.uneven, self.rates = tick, uneven, counts / duration
 
