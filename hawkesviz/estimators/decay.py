@@ -17,7 +17,9 @@ EVIDENCE = 5.0  # the log-likelihood that edges must add before they say anythin
 
 
 def given_decay(decay: Any) -> float | None:
-    """The checked number, or None for "auto"."""
+    """The checked number, or None for "auto". So is NaN, the `decay_` of a fit that found no edge."""
+    if isinstance(decay, float) and np.isnan(decay):
+        return None
     if isinstance(decay, str) and decay == "auto":
         return None
     return checks.number('decay, unless it is "auto",', decay)

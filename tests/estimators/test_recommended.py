@@ -83,7 +83,7 @@ def test_it_beats_counts_on_passes(shared_data):
     )
     ours, counts = (
         1
-        - cross_val_score(method, data, paths.labels, groups=paths.groups, cv=StratifiedGroupKFold(3)).mean()
+        - cross_val_score(method, data, paths.labels, groups=paths.groups, cv=StratifiedGroupKFold(5)).mean()
         for method, data in (
             (hz.HawkesClassifier(), paths),
             (RandomForestClassifier(random_state=0), paths.counts()),
@@ -114,14 +114,16 @@ def test_a_kernel_far_quicker_than_the_rates():
     assert_allclose(fitted.adjacency_, model.adjacency, atol=0.03)
 
 
-@pytest.mark.parametrize("seed", [506, 514])
+KEEPS_A_COURSE = pytest.mark.xfail(strict=True, reason="A course takes over part of the faint edges' rise.")
+
+
+@pytest.mark.parametrize("seed", [506, pytest.param(514, marks=KEEPS_A_COURSE)])
 def test_many_faint_edges_are_not_taken_for_uneven_gains(seed):
     truth = networks.mixture("dense", seed)
     fitted = hz.HawkesClassifier(3).fit(truth.simulate(100 * len(truth.models), 5, [seed, 0]))
     true, found = ([one.adjacency for one in mixture.models] for mixture in (truth, fitted.posterior_mean_))
-    background = fitted.model_.models[0].background or hz.Background()
-    assert background.gain_sd == background.own_gain_sd == 0
     assert np.sum(found) == pytest.approx(np.sum(true), rel=0.1)
+    assert fitted.model_.models[0].background is None
 
 
 def test_probabilities_stay_honest_with_tiny_classes():

@@ -72,8 +72,11 @@ def test_shared_activity_is_measured_and_a_possible_common_cause_is_marked():
 
 
 def test_with_no_edge_no_time_scale_is_claimed():
-    fitted = hz.HawkesNetwork().fit(draw(cases.steady, 3, 3000).paths)
+    paths = draw(cases.steady, 3, 3000).paths
+    fitted = hz.HawkesNetwork().fit(paths)
     assert np.isnan(fitted.decay_) and fitted.model_.decay is None
+    assert np.isnan(hz.HawkesNetwork(fitted.decay_).fit(paths).decay_)
+    assert hz.HawkesLasso(fitted.decay_).fit(paths).decay_ == hz.HawkesLasso().fit(paths).decay_
 
 
 def test_an_explosive_or_unfinished_fit_says_so(monkeypatch):
