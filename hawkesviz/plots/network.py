@@ -130,7 +130,7 @@ def graph(
     )
 
     labels = _labels(places, names, np.abs(adjacency).sum(axis=0) + np.abs(adjacency).sum(axis=1))
-    room = 12 + 6.2 * min(max(map(len, components)), LABEL_LENGTH)  # pixels for a name
+    room = 20 + 6.2 * min(max(map(len, components)), LABEL_LENGTH)  # pixels for a name
     reach = 1.07 / (1 - 2 * room / SIDES[0])
     limits = {"xlim": (-reach, reach), "ylim": (-reach, reach), "xaxis": None, "yaxis": None, "border": 0}
     return framed(network * labels, lambda plot: _square(plot, size), **limits)
