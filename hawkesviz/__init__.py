@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from hawkesviz.model.hawkes import HawkesMixture as HawkesMixture
     from hawkesviz.model.hawkes import HawkesModel as HawkesModel
     from hawkesviz.model.kernels import Terms as Terms
+    from hawkesviz.model.marks import Marks as Marks
     from hawkesviz.model.scenarios import scenario as scenario
     from hawkesviz.plots.report import report as report
     from hawkesviz.storage import load as load
@@ -53,6 +54,7 @@ _MODULES = {
     "Background": "model.background",
     "Profile": "model.background",
     "Terms": "model.kernels",
+    "Marks": "model.marks",
     "HawkesModel": "model.hawkes",
     "HawkesMixture": "model.hawkes",
     "scenario": "model.scenarios",

@@ -27,6 +27,7 @@ _CLASSES = {
     "Background": "model.background",
     "Profile": "model.background",
     "Terms": "model.kernels",
+    "Marks": "model.marks",
     "HawkesModel": "model.hawkes",
     "HawkesMixture": "model.hawkes",
     "HawkesLasso": "estimators.lasso",

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import checks
 from hawkesviz.estimators.novelty import TrainingRange
-from hawkesviz.events.paths import Paths, one_a_path
+from hawkesviz.events.paths import Paths, component_index, one_a_path
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
 from hawkesviz.model.kernels import Terms
 from hawkesviz.tables.cells import as_text
@@ -109,21 +109,6 @@ def _kernel(
 ) -> np.ndarray:
     ends = component_index(components, "source", source), component_index(components, "target", target)
     return terms.between(*ends).kernel(checks.finite("lags", lags))
-
-
-def component_index(components: list[str], role: str, component: str | int) -> int:
-    """From a name or a position."""
-    if isinstance(component, str):
-        if component not in components:
-            raise ValueError(f"The {role} {component!r} is not one of the components.")
-        return components.index(component)
-    index = checks.integer(role, component, 0, len(components) - 1)
-    if components[index] != str(index) and str(index) in components:
-        raise ValueError(
-            f"The {role} {index} could be the component '{index}' or the one at that index, "
-            f"{components[index]!r}; give its name as text."
-        )
-    return index
 
 
 def labels_of(paths: Paths, y: Any) -> np.ndarray:

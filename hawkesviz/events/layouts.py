@@ -15,7 +15,11 @@ from hawkesviz.events.trials import SUMS
 from hawkesviz.tables.cells import MISSING, as_text, to_numbers
 
 # The roles that no column has in each layout
-LAYOUTS = {"long": (), "times": ("time", "component", "count"), "counts": ("component", "count")}
+LAYOUTS = {
+    "long": (),
+    "times": ("time", "component", "count", "mark"),
+    "counts": ("component", "count", "mark"),
+}
 
 _ZEROS = 0.2  # This share of bins is empty at a mean count of 1.6. Busier ones need the option.
 _SAMPLE = 1000  # rows, from which counts are recognised
@@ -50,7 +54,12 @@ def _worded(cells: pd.Series) -> bool:
 
 def guess_layout(table: Table, decimal: str | None, date_format: str | None) -> str:
     """A table is wide only on evidence that no long one would give."""
-    if table.roles["component"] or table.roles["count"] or table.rows.columns.has_duplicates:
+    if (
+        table.roles["component"]
+        or table.roles["count"]
+        or table.roles["mark"]
+        or table.rows.columns.has_duplicates
+    ):
         return "long"
     others = table.numeric()
     if len(others) < 2:

@@ -69,6 +69,8 @@ class Paths:
     notes: tuple[str, ...] = ()  # what a reader assumed or left out, for the data summary
     calendar: Calendar | None = None
     cut: Cut | None = None
+    marks: np.ndarray | None = None  # a number for each event, such as its magnitude
+    strengths: np.ndarray | None = None  # what a model makes of the marks: see `weighted`
 
     from_recording: ClassVar[Callable[..., Paths]]  # It reads tables, so the package's __init__ supplies it.
 
@@ -84,6 +86,7 @@ class Paths:
         ids: Any = None,
         labels: Any = None,
         groups: Any = None,
+        marks: Any = None,
         time_unit: str | None = None,
         notes: Sequence[str] = (),
     ) -> Paths:
@@ -104,6 +107,10 @@ class Paths:
                 f"Path {ids[path[event]]}, component {names[kinds[event]]}: the time {time[event]} is not "
                 f"within the path's window, 0 to {ends[path[event]]}."
             )
+        if marks is not None:
+            marks = checks.finite("marks", marks)
+            if marks.shape != time.shape:
+                raise ValueError(f"marks must hold one number for each of the {len(time):,} events.")
         order = _event_order(path, kinds, time)
         return cls(
             time[order],
@@ -116,15 +123,23 @@ class Paths:
             None if groups is None else one_a_path("groups", groups, len(ends)),
             time_unit,
             tuple(notes),
+            marks=None if marks is None else marks[order],
         )
 
     @classmethod
     def from_lists(
-        cls, lists: Any, end_time: Any, labels: Any = None, components: Any = None, groups: Any = None
+        cls,
+        lists: Any,
+        end_time: Any,
+        labels: Any = None,
+        components: Any = None,
+        groups: Any = None,
+        marks: Any = None,
     ) -> Paths:
         """From `lists[path][component]`, a sequence of times. `end_time` is a number, or one a path.
 
         Unix times are counted from each path's first event; `end_time` is then a length or a Unix time.
+        `marks[path][component]` holds a number for each of those times.
         """
         try:
             cells = [[np.asarray(times, dtype=float) for times in path] for path in lists]
@@ -141,6 +156,8 @@ class Paths:
                 raise ValueError(f"Path {index}: lists[path][component] must be a flat sequence of times.")
         given = [times for path in cells for times in path]
         flat = [times[:length] for times, length in zip(given, unpadded_lengths(given), strict=True)]
+        if marks is not None:
+            marks = _flat_marks(marks, given, flat)
         cell = np.repeat(np.arange(len(flat)), [len(times) for times in flat])
         owner, kind = np.divmod(cell, len(names))
         ends = window_lengths(end_time, len(cells))
@@ -150,7 +167,9 @@ class Paths:
             starts, ends, assumed = extents.from_first_events(times, owner, len(cells), ends)
             notes += assumed
             times, ends = times - starts[owner], ends - starts
-        return cls.from_events(owner, kind, times, ends, names, labels=labels, groups=groups, notes=notes)
+        return cls.from_events(
+            owner, kind, times, ends, names, labels=labels, groups=groups, marks=marks, notes=notes
+        )
 
     def __len__(self) -> int:
         return len(self.end_times)
@@ -170,8 +189,7 @@ class Paths:
         events += np.arange(offsets[-1])
         return replace(
             self,
-            times=self.times[events],
-            kinds=self.kinds[events],
+            **self.event_fields(events),
             offsets=offsets,
             end_times=self.end_times[chosen],
             ids=self.ids[chosen],
@@ -181,6 +199,25 @@ class Paths:
             cut=self.cut
             and replace(self.cut, sources=self.cut.sources[chosen], starts=self.cut.starts[chosen]),
         )
+
+    def event_fields(self, events: np.ndarray | slice) -> dict[str, Any]:
+        """Each field that has an entry an event, at some events."""
+        fields = {"times": self.times, "kinds": self.kinds, "marks": self.marks, "strengths": self.strengths}
+        return {name: None if values is None else values[events] for name, values in fields.items()}
+
+    def weighted(self, strength: Callable[[np.ndarray, np.ndarray], np.ndarray] | None) -> Paths:
+        """The same events, with the effect of each multiplied by `strength(marks, kinds)`, or by 1."""
+        if strength is None and self.strengths is None:
+            return self
+        strengths = None
+        if strength is not None:
+            if self.marks is None:
+                raise ValueError(
+                    "The model uses marks, but these events have none: name their column with `mark`."
+                )
+            strengths = strength(self.marks, self.kinds)
+        cut = self.cut and replace(self.cut, recordings=self.cut.recordings.weighted(strength))
+        return replace(self, strengths=strengths, cut=cut)
 
     @property
     def shape(self) -> tuple[int]:
@@ -227,7 +264,8 @@ class Paths:
         kinds = np.array([position[name] for name in self.components], np.int32)[self.kinds]
         order = _event_order(self.owners, kinds, self.times)
         cut = self.cut and replace(self.cut, recordings=self.cut.recordings.with_components(components))
-        return replace(self, kinds=kinds[order], components=list(components), cut=cut)
+        events = self.event_fields(order) | {"kinds": kinds[order]}
+        return replace(self, **events, components=list(components), cut=cut)
 
     def in_unit(self, unit: str | None) -> Paths:
         """The same events timed in `unit`, if that and their own unit are both known."""
@@ -249,13 +287,16 @@ class Paths:
         return [cells[index * size : (index + 1) * size] for index in range(len(self))]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row an event: path, label (if any), component, time. `to_trials` has the rest."""
+        """A row an event: path, label (if any), component, time, mark (if any). `to_trials` has the rest."""
         import pandas as pd
 
         owners = self.owners
         label = {} if self.labels is None else {"label": self.labels[owners]}
         names = pd.Categorical.from_codes(self.kinds, self.components)
-        return pd.DataFrame({"path": self.ids[owners], **label, "component": names, "time": self.times})
+        mark = {} if self.marks is None else {"mark": self.marks}
+        return pd.DataFrame(
+            {"path": self.ids[owners], **label, "component": names, "time": self.times, **mark}
+        )
 
     def to_trials(self) -> pd.DataFrame:
         """A row a path, empty ones included: path, label and group (if any), end."""
@@ -277,6 +318,27 @@ def component_names(components: Sequence[Any]) -> list[str]:
         twice = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"components names {twice!r} more than once.")
     return names
+
+
+def component_index(components: list[str], role: str, component: str | int) -> int:
+    """From a name or a position."""
+    if isinstance(component, str):
+        if component not in components:
+            raise ValueError(f"The {role} {component!r} is not one of the components.")
+        return components.index(component)
+    index = checks.integer(role, component, 0, len(components) - 1)
+    if components[index] != str(index) and str(index) in components:
+        raise ValueError(
+            f"The {role} {index} could be the component '{index}' or the one at that index, "
+            f"{components[index]!r}; give its name as text."
+        )
+    return index
+
+
+def component_indices(components: list[str], role: str, chosen: Any) -> list[int]:
+    """The increasing positions of one component or of several, each given by name or by position."""
+    several = chosen if np.iterable(chosen) and not isinstance(chosen, str) else [chosen]
+    return sorted({component_index(components, role, one) for one in several})
 
 
 def window_lengths(end_time: Any, n_paths: int) -> np.ndarray:
@@ -301,6 +363,19 @@ def one_a_path(name: str, values: Any, n_paths: int) -> np.ndarray:
     if len(missing):
         raise ValueError(f"{name} has no value for path {missing[0]}.")
     return np.array(array.tolist()) if array.dtype == object else array
+
+
+def _flat_marks(marks: Any, given: list[np.ndarray], kept: list[np.ndarray]) -> np.ndarray:
+    """The marks of the `given` trains of times, of which those `kept` are left without their padding."""
+    try:
+        cells = [np.asarray(values, dtype=float) for path in marks for values in path]
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"marks[path][component] must be a sequence of numbers: {error}") from None
+    if [values.shape for values in cells] != [times.shape for times in given]:
+        raise ValueError(
+            "marks[path][component] must hold one number for each time in lists[path][component]."
+        )
+    return np.concatenate([values[: len(times)] for values, times in zip(cells, kept, strict=True)])
 
 
 def _event_order(path: np.ndarray, kinds: np.ndarray, time: np.ndarray) -> np.ndarray:

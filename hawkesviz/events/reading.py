@@ -19,7 +19,7 @@ from hawkesviz.events.roles import long_table
 from hawkesviz.events.trains import is_recording, read_trains
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table
 from hawkesviz.events.windows import Recordings, Windows, find_windows
-from hawkesviz.tables.cells import place
+from hawkesviz.tables.cells import place, to_numbers
 
 
 def read_events(
@@ -34,6 +34,7 @@ def read_events(
     *,
     group: str | None = None,
     count: str | None = None,
+    mark: str | None = None,
     keep: Mapping[str, Any] | str | None = None,
     layout: str | None = None,
     time_unit: str | None = None,
@@ -50,6 +51,7 @@ def read_events(
     `window` is a length such as 30 or "1D", or a pair such as (-0.2, 0.5) around each start.
     `end_time` is the length of each path.
     `time`, `component`, `path`, `label`, `group` and `count` name columns: None guesses, and "" means none.
+    `mark` names a column with a number for each event, such as its magnitude. It is never guessed.
     `keep` chooses rows by their values, as {"Status": ["START", "POINT"]} or "Status=START,POINT".
     `layout` is "long" for a row an event, or "times" or "counts" for a column a component.
     `time_unit`, such as "ms", is that of times whose file states none.
@@ -63,6 +65,7 @@ def read_events(
     (['a', 'b'], [[1, 1], [1, 0]])
     """
     choices = dict(zip(columns.EVENT_ROLES, (time, component, path, label, group, count), strict=True))
+    choices["mark"] = mark or ""
     if is_recording(file_or_frame):
         if given := [
             option for option, value in (choices | {"keep": keep, "layout": layout}).items() if value
@@ -86,7 +89,7 @@ def read_events(
         times.check_length("end_time", end_time)
     if time is None and not (paths or event_times.dated):
         _check_one_day(table)
-    counts = _counts(table, real, decimal)
+    counts, marks = _counts(table, real, decimal), _marks(table, real, decimal)
     traits = {role: read_names(table.rows, table.roles[role], blanks=True) for role in TRAITS}
     plan = None if trials is None else read_trials(trials, choices, decimal, date_format, dropped)
     cut = plan is not None and "start" in plan.edges
@@ -100,7 +103,7 @@ def read_events(
         notes.append("The events that one row counts all have that row's time.")
     del table
     work.checkpoint()
-    return _assemble(event_times, components, paths, traits, plan, window, end_time, notes, counts)
+    return _assemble(event_times, components, paths, traits, plan, window, end_time, notes, counts, marks)
 
 
 def read_recording(recording: Any, trials: Any = None, window: Any = None, end_time: Any = None) -> Paths:
@@ -168,6 +171,22 @@ def _counts(table: Table, real: np.ndarray | None, decimal: str | None) -> np.nd
     return counts if real is None else counts * real
 
 
+def _marks(table: Table, real: np.ndarray | None, decimal: str | None) -> np.ndarray | None:
+    if not table.roles["mark"]:
+        return None
+    if len(table.roles["mark"]) > 1:
+        raise ValueError(f"`mark` must be one column, not {listing(table.roles['mark'])}.")
+    cells = table.rows[table.roles["mark"][0]]
+    if real is not None:  # The other rows make no event, so their marks do not matter.
+        cells = cells.where(real, cells.iloc[real.argmax()])
+    marks = to_numbers(cells, decimal)
+    if not (known := np.isfinite(marks)).all():
+        raise ValueError(
+            f"{place(cells, int(known.argmin()))} has no finite mark; fill it or remove the row."
+        )
+    return marks
+
+
 def _check_one_day(table: Table) -> None:
     """Numbers beside several dates may start again each day."""
     rows, time = table.rows, table.roles["time"]
@@ -189,6 +208,7 @@ def _assemble(
     end_time: Any,
     notes: list[str],
     counts: np.ndarray | None = None,
+    marks: np.ndarray | None = None,
 ) -> Paths:
     trials = trials or Trials(paths, len(paths.names) if paths else 1)
     owners = find_owners(paths, trials, len(event_times.values))
@@ -216,11 +236,11 @@ def _assemble(
     for kind, names in named.items():
         if alike := columns.look_alikes(names):
             data.notes.append(f"The {kind} {alike[0]!r} and {alike[1]!r} look alike, but are kept apart.")
-    result = _paths(data, cut, found)
+    result = _paths(data, cut, found, marks)
     if cut.origin is None:
         return result
     whole, sources = cut.origin.recordings, cut.origin.sources
-    recordings = _paths(data, whole, {role: _of_recordings(found[role], sources) for role in TRAITS})
+    recordings = _paths(data, whole, {role: _of_recordings(found[role], sources) for role in TRAITS}, marks)
     if found["group"] is None and 1 < len(ids) < len(cut.ids):
         result = replace(result, groups=ids[cut.sources])
     return replace(result, cut=Cut(recordings, sources, cut.origin.starts, cut.origin.tiled))
@@ -234,13 +254,15 @@ def _of_recordings(trait: np.ndarray | None, sources: np.ndarray) -> np.ndarray 
     return firsts if (firsts[sources] == trait).all() else None
 
 
-def _paths(data: Recordings, windows: Windows, traits: Mapping[str, Any]) -> Paths:
+def _paths(data: Recordings, windows: Windows, traits: Mapping[str, Any], marks: np.ndarray | None) -> Paths:
     events = [windows.owners, data.components.codes[windows.events], windows.times]
+    if marks is not None:
+        events.append(marks[windows.events])
     if data.counts is not None:
         if data.n_events(windows.events) > MAX_CUT_EVENTS:
             raise ValueError(f"The counts add up to more than the limit of {MAX_CUT_EVENTS:,} events.")
         events = [np.repeat(values, data.counts[windows.events]) for values in events]
-    owners, kinds, event_times = events
+    owners, kinds, event_times = events[:3]
     paths = Paths.from_events(
         owners,
         kinds,
@@ -250,6 +272,7 @@ def _paths(data: Recordings, windows: Windows, traits: Mapping[str, Any]) -> Pat
         ids=windows.ids,
         labels=traits["label"],
         groups=traits["group"],
+        marks=None if marks is None else events[3],
         time_unit=data.times.unit,
         notes=data.notes,
     )

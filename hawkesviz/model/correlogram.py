@@ -62,7 +62,7 @@ def exposures(paths: Paths, edges: np.ndarray) -> np.ndarray:
 def _accumulate(
     past: History, rows: np.ndarray, weights: np.ndarray, edges: np.ndarray, sums: np.ndarray
 ) -> None:
-    times, kinds, offsets, recordings, moments, order = past
+    times, kinds, offsets, recordings, moments, order = past[:6]
     n_bins, size = sums.shape[2:]
     # For each edge, the first event whose lag has not passed it. Bin b holds cursors[b + 1]:cursors[b].
     cursors, counts = np.zeros(n_bins + 1, np.uint64), np.zeros((n_bins, size))
@@ -105,7 +105,7 @@ def _accumulate(
 
 @njit(cache=True, nogil=True)
 def _integrate(past: History, edges: np.ndarray, result: np.ndarray) -> None:
-    times, kinds, offsets, recordings, moments, _ = past
+    times, kinds, offsets, recordings, moments, _ = past[:6]
     for path in range(len(moments) // 2):
         start, end, recording = moments[2 * path], moments[2 * path + 1], recordings[2 * path]
         own, first = times[offsets[recording] : offsets[recording + 1]], offsets[recording]

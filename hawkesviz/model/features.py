@@ -1,7 +1,8 @@
 """The pass over events: what the past contributes at any points in time.
 
 The feature of a term is x(t) = Σ φ(t - s) over the strictly earlier events s of its source. A path that
-was cut from a recording sees all that went before it there.
+was cut from a recording sees all that went before it there. If events carry strengths, each φ is
+multiplied by that of its event, unless the source is the population.
 
 For an exponential, x(t) = exp(-(t - o) / mean) Σ exp((s - o) / mean) / mean for any origin o, so passing an
 event costs one addition. The origin moves up before the sum can overflow. Any other shape is read from a
@@ -73,17 +74,20 @@ class History(NamedTuple):
     recordings: np.ndarray  # of each point
     moments: np.ndarray  # each point's time in its recording
     order: np.ndarray  # of the points, by recording and moment
+    strengths: np.ndarray  # of the events
 
 
 def history(paths: Paths, points: Points) -> History:
+    whole = paths.cut.recordings if paths.cut else paths
+    strengths = np.ones(whole.n_events) if whole.strengths is None else whole.strengths
     if paths.cut is None:
         order = np.arange(len(points.times))
-        return History(paths.times, paths.kinds, paths.offsets, points.owners, points.times, order)
-    whole, recordings = paths.cut.recordings, paths.cut.sources[points.owners].astype(np.intp)
+        return History(paths.times, paths.kinds, paths.offsets, points.owners, points.times, order, strengths)
+    recordings = paths.cut.sources[points.owners].astype(np.intp)
     # The sum may be rounded up, and an event must not come out later than itself.
     moments = (paths.cut.starts[points.owners] + points.times) * (1 - 1e-15)
     order = time_order(recordings, moments)
-    return History(whole.times, whole.kinds, whole.offsets, recordings, moments, order)
+    return History(whole.times, whole.kinds, whole.offsets, recordings, moments, order, strengths)
 
 
 class Shapes(NamedTuple):
@@ -242,7 +246,7 @@ def _walk(
     slots: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    times, kinds, offsets, recordings, moments, order = past
+    times, kinds, offsets, recordings, moments, order, strengths = past
     means, families, reaches, densities, masses = shapes
     run_starts, run_shapes, run_columns, term_starts, channels, weights = wiring[:6]
     sources, shape_of, shape_starts, fed, fed_starts = wiring[6:]
@@ -279,10 +283,10 @@ def _walk(
         while event < last and times[event] < now:
             kind = np.uint64(kinds[event])
             previous[event], latest[kind] = latest[kind], event
-            counts[kind] += 1
+            counts[kind] += strengths[event]
             for entry in range(fed_starts[kind], fed_starts[kind + one]):
                 grown = growth(shape_of[fed[entry]], times[event])  # which may rescale the sums
-                sums[fed[entry]] += grown
+                sums[fed[entry]] += grown * (1.0 if sources[fed[entry]] == population else strengths[event])
             event += one
         latest[population], counts[population] = np.int64(event) - 1, np.int64(event) - first
         for run in range(run_starts[target], run_starts[target + one]):
@@ -299,8 +303,11 @@ def _walk(
                     source = sources[channels[term]]
                     value, earlier = 0.0, latest[source]
                     while earlier >= first and now - times[earlier] < reach:
-                        value += look_up(table, families[shape], (now - times[earlier]) / reach) - integrated
-                        earlier = earlier - 1 if source == population else previous[earlier]
+                        effect = look_up(table, families[shape], (now - times[earlier]) / reach) - integrated
+                        if source == population:
+                            value, earlier = value + effect, earlier - 1
+                        else:
+                            value, earlier = value + effect * strengths[earlier], previous[earlier]
                     total += weights[term] * value
             if integrated:  # So far, the total is minus the mass that is yet to come.
                 for term in range(start, stop):

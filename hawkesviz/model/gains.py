@@ -29,6 +29,9 @@ class Rates(NamedTuple):
     at_points: np.ndarray
     at_places: np.ndarray  # places by components
 
+    def scaled(self, baseline: np.ndarray, targets: np.ndarray) -> "Rates":
+        return Rates(self.at_points * baseline.take(targets), self.at_places * baseline)
+
 
 def plain_rates(
     timetable: Timetable, positions: Positions, targets: np.ndarray, baseline: np.ndarray, values: np.ndarray

@@ -11,12 +11,13 @@ import numpy as np
 from scipy.special import softmax
 
 from hawkesviz import checks, work
-from hawkesviz.events.paths import SECONDS, Paths, component_names, convert
+from hawkesviz.events.paths import SECONDS, Paths, component_indices, component_names, convert
 from hawkesviz.model import likelihood, simulation
 from hawkesviz.model.background import CONSTANT, Background
 from hawkesviz.model.features import probes
 from hawkesviz.model.kernels import NO_TERMS, POPULATION, Terms
 from hawkesviz.model.likelihood import Process, Trace
+from hawkesviz.model.marks import Marks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +35,9 @@ class HawkesModel:
     kernels : `Terms` that replace the exponential on some edges. The weights of an edge's terms sum to 1.
     shared : `Terms` that follow shared activity and are not edges. The source -1 is all components.
     history : whether a path that was cut from a recording sees what went before it there.
+    marks : `Marks`, by which a number on each event scales its effect.
+    inputs : names or positions of components that act on others, and are not explained or scored themselves.
+        Simulations draw them from their baseline and its course, with no gain.
 
     Examples
     --------
@@ -53,6 +57,8 @@ class HawkesModel:
     kernels: Terms = NO_TERMS
     shared: Terms = NO_TERMS
     history: bool = True
+    marks: Marks | None = None
+    inputs: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         adjacency = checks.finite("adjacency", self.adjacency)
@@ -77,6 +83,12 @@ class HawkesModel:
         object.__setattr__(self, "adjacency", adjacency)
         object.__setattr__(self, "baseline", checks.non_negative("baseline", np.full(size, baseline)))
         self._check_terms()
+        if not isinstance(self.marks, Marks | None):
+            raise ValueError("marks must be hawkesviz.Marks, or None.")
+        inputs = component_indices(self.names, "input", self.inputs)
+        if adjacency[inputs].any() or np.isin(self.shared.targets, inputs).any():
+            raise ValueError("Nothing acts on inputs, so their rows of adjacency must be 0.")
+        object.__setattr__(self, "inputs", tuple(self.names[index] for index in inputs))
         if self.decay is not None or self._exponential_edges.any():
             object.__setattr__(self, "decay", checks.number("decay", self.decay))
 
@@ -127,7 +139,8 @@ class HawkesModel:
 
     @cached_property
     def process(self) -> Process:
-        return Process(self.baseline, self.background or CONSTANT, Terms.join([self.edges, self.shared]))
+        terms, inputs = Terms.join([self.edges, self.shared]), tuple(map(self.names.index, self.inputs))
+        return Process(self.baseline, self.background or CONSTANT, terms, inputs)
 
     @property
     def spectral_radius(self) -> float:
@@ -168,8 +181,9 @@ class HawkesModel:
         return paths
 
     def visible(self, paths: Paths) -> Paths:
-        """`match`, and with no history unless the model looks at that."""
-        return self.match(paths) if self.history else replace(self.match(paths), cut=None)
+        """`match`, with the events' strengths, and with no history unless the model looks at that."""
+        paths = self.match(paths) if self.history else replace(self.match(paths), cut=None)
+        return self.marks.weigh(paths) if self.marks else paths.weighted(None)
 
     def log_likelihood(self, paths: Paths, start: Any = None) -> np.ndarray:
         """Σ_events log λ - Σ_j ∫ λ_j dt, for each path.
@@ -251,7 +265,8 @@ def check_paths(paths: Any) -> None:
 def log_likelihoods(models: Sequence[HawkesModel], paths: Paths, start: Any = None) -> np.ndarray:
     """Paths by models, which share one pass over the events."""
     check_paths(paths)
-    if paths.cut is not None and len({model.history for model in models}) > 1:
+    # Models share a pass only if they see the same history, with the same strengths.
+    if len({(model.history or paths.cut is None, model.marks) for model in models}) > 1:
         return np.hstack([log_likelihoods([model], paths, start) for model in models])
     matched = models[0].visible(paths)
     if start is not None:

@@ -22,7 +22,7 @@ from hawkesviz.model.features import (
     merge,
     probes,
 )
-from hawkesviz.model.gains import Drive, Rates, drive, plain_rates
+from hawkesviz.model.gains import Drive, drive, plain_rates
 from hawkesviz.model.kernels import POPULATION, Terms
 from hawkesviz.model.link import link
 from hawkesviz.model.timetable import Timetable, knot_values, ranges
@@ -40,11 +40,17 @@ class Process(NamedTuple):
     baseline: np.ndarray
     background: Background
     terms: Terms
+    inputs: tuple[int, ...] = ()  # the components that are not scored, and have no gain
 
     @property
     def inhibited(self) -> np.ndarray:
         """The targets that have a negative term."""
         return np.unique(self.terms.targets[self.terms.weights < 0])
+
+    @property
+    def explained(self) -> np.ndarray:
+        """For each component, whether it is not an input."""
+        return ~np.isin(np.arange(len(self.baseline)), self.inputs)
 
     def background_rates(self, times: np.ndarray) -> np.ndarray:
         return self.baseline[:, None] * self.background.at(times)
@@ -89,10 +95,17 @@ def _drives(
             timetable, values = Timetable(paths, background), knot_values(background, paths.n_components)
             ones = np.ones(paths.n_components)
             unit = plain_rates(timetable, timetable.locate(points), points.targets, ones, values)
-        rates = Rates(
-            unit.at_points * process.baseline.take(points.targets), unit.at_places * process.baseline
-        )
-        yield drive(timetable.nodes, points, rates, own, background.gain_sd, background.own_gain_sd)
+        rates = unit.scaled(process.baseline * process.explained, points.targets)
+        driven = drive(timetable.nodes, points, rates, own, background.gain_sd, background.own_gain_sd)
+        if process.inputs:
+            rates = unit.scaled(process.baseline * ~process.explained, points.targets)
+            given = drive(timetable.nodes, points, rates, own, 0, 0)
+            driven = driven._replace(
+                rates=driven.rates + given.rates,
+                spent=driven.spent + given.spent,
+                totals=driven.totals + given.totals,
+            )
+        yield driven
 
 
 def rates_at(process: Process, paths: Paths, points: Points) -> tuple[np.ndarray, np.ndarray]:
@@ -188,6 +201,9 @@ def log_likelihoods(processes: Sequence[Process], paths: Paths, starts: np.ndarr
             intensities, expected = _linear(processes, stacked, some)
         else:
             intensities, expected = _stepped(processes, some, starts[part] if starts is not None else None)
+        for process, own in zip(processes, intensities, strict=True):
+            if process.inputs:
+                own[~process.explained[some.kinds]] = 1
         with np.errstate(divide="ignore"):
             result[part] = np.transpose([some.sums(np.log(own)) for own in intensities]) - expected
 
@@ -207,7 +223,7 @@ def _linear(
     add_features(triggered.ravel(), np.arange(paths.n_events), paths, points, terms, columns * paths.n_events)
     for index, driven in enumerate(_drives(processes, paths, points, triggered)):
         intensities.append(driven.rates + triggered[index])
-        expected[:, index] += driven.totals.sum(axis=1)
+        expected[:, index] += driven.totals.sum(axis=1, where=processes[index].explained)
     return intensities, expected
 
 
@@ -218,5 +234,10 @@ def _stepped(
     bounds = grid(np.zeros(len(paths)) if starts is None else starts, every), grid(paths.end_times, every)
     found = traces(processes, paths, Points(*map(np.concatenate, zip(*bounds, strict=True))))
     scored = True if starts is None else paths.times > starts[paths.owners]
-    spent = np.array([trace.compensators[count:].reshape(2, len(paths), -1).sum(axis=2) for trace in found])
+    spent = np.array(
+        [
+            trace.compensators[count:].reshape(2, len(paths), -1).sum(axis=2, where=process.explained)
+            for process, trace in zip(processes, found, strict=True)
+        ]
+    )
     return [np.where(scored, trace.intensities[:count], 1) for trace in found], (spent[:, 1] - spent[:, 0]).T

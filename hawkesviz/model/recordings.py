@@ -38,7 +38,7 @@ def _cut_anew(paths: Paths, cut: Cut) -> Paths:
     owners, events = ranges(first, last)
     times = np.minimum(whole.times[events] - cut.starts[owners], paths.end_times[owners])
     offsets = np.r_[0, (last - first).cumsum()]
-    return replace(paths, times=times, kinds=whole.kinds[events], offsets=offsets, cut=cut)
+    return replace(paths, **whole.event_fields(events) | {"times": times}, offsets=offsets, cut=cut)
 
 
 def clock_tick(paths: Paths) -> float:
@@ -75,7 +75,7 @@ def spread(paths: Paths, tick: float, seed: int = 0, pooled: bool = False) -> Pa
     ranks = (np.arange(paths.n_events) - paths.offsets[owners]).astype(np.uint64)
     times = low + (high - low) * _uniform(signature + ranks, seed)
     order = time_order(owners, times)
-    return replace(paths, times=times[order], kinds=paths.kinds[order])
+    return replace(paths, **paths.event_fields(order) | {"times": times[order]})
 
 
 def _uniform(keys: np.ndarray, seed: int) -> np.ndarray:

@@ -39,7 +39,7 @@ class Model(Protocol):
 
 def _is_papers(model: Model) -> bool:
     """Whether it has only positive edges on one exponential, over at most a course and a common gain."""
-    _, background, terms = model.process
+    background, terms = model.process.background, model.process.terms
     plain = terms.exponential & (terms.means == 1 / (model.decay or 1)) & (terms.weights > 0)
     edges_alone = len(terms) == np.count_nonzero(model.adjacency)
     return bool(plain.all()) and edges_alone and not background.profiles and not background.own_gain_sd
@@ -106,7 +106,7 @@ def _rough_count(model: Model, end_time: float) -> float:
 
 def _rate_bound(model: Model) -> float:
     """The total rate at which activity would settle under the peak course; infinite if it would not."""
-    size, (baseline, background, _) = len(model.adjacency), model.process
+    size, baseline, background = len(model.adjacency), model.process.baseline, model.process.background
     try:
         with work.serial_blas():
             family = np.linalg.solve(np.eye(size) - np.maximum(model.adjacency.T, 0), np.ones(size))
