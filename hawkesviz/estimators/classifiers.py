@@ -14,10 +14,12 @@ from hawkesviz.estimators.decay import choose_decay, given_decay
 from hawkesviz.estimators.erm import Parameters, Risk, descend
 from hawkesviz.estimators.folds import INNER_FOLDS, make_folds
 from hawkesviz.estimators.lasso import HawkesLasso
+from hawkesviz.estimators.wiring import allowed_edges
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture
 
 MAX_AUTO_STEPS = 30
+_LASSO_SETTINGS = list(HawkesLasso().get_params())
 
 
 class PlugInClassifier(Classifier):
@@ -31,19 +33,32 @@ class PlugInClassifier(Classifier):
     """
 
     def __init__(
-        self, decay: Any = "auto", kappas: Any = 40, kappa_range: Any = (1e-3, 1), gamma: float = 1.0
+        self,
+        decay: Any = "auto",
+        kappas: Any = 40,
+        kappa_range: Any = (1e-3, 1),
+        gamma: float = 1.0,
+        *,
+        criterion: str = "ebic",
+        folds: int = 5,
+        ridge: float = 0.0,
+        inputs: Any = (),
+        forbidden: Any = (),
     ) -> None:
         self.decay, self.kappas, self.kappa_range, self.gamma = decay, kappas, kappa_range, gamma
+        self.criterion, self.folds, self.ridge = criterion, folds, ridge
+        self.inputs, self.forbidden = inputs, forbidden
 
     def fit(self, paths: Paths, y: Any = None, lassos: Sequence[HawkesLasso] | None = None) -> Self:
         """`lassos`, if given, are already fitted to these paths: one for each class, in sorted order."""
         codes = self._read_labels(paths, y)
         if lassos is None:
             samples = [paths[codes == code] for code in range(len(self.classes_))]
-            decay = self._known_decay() or choose_decay(samples)
-            settings = decay, self.kappas, self.kappa_range, self.gamma
+            allowed = allowed_edges(paths.components, self.inputs, self.forbidden)
+            settings = {name: getattr(self, name) for name in _LASSO_SETTINGS}
+            settings["decay"] = self._known_decay() or choose_decay(samples, allowed)
             lassos = work.parallel(
-                lambda sample: HawkesLasso(*settings).fit(sample), samples, "Fitting the Lassos"
+                lambda sample: HawkesLasso(**settings).fit(sample), samples, "Fitting the Lassos"
             )
         if len(lassos) != len(self.classes_) or len({lasso.decay_ for lasso in lassos}) > 1:
             raise ValueError(
@@ -83,8 +98,24 @@ class ERMLRClassifier(PlugInClassifier):
         kappas: Any = 40,
         kappa_range: Any = (1e-3, 1),
         gamma: float = 1.0,
+        *,
+        criterion: str = "ebic",
+        folds: int = 5,
+        ridge: float = 0.0,
+        inputs: Any = (),
+        forbidden: Any = (),
     ) -> None:
-        super().__init__(decay, kappas, kappa_range, gamma)
+        super().__init__(
+            decay,
+            kappas,
+            kappa_range,
+            gamma,
+            criterion=criterion,
+            folds=folds,
+            ridge=ridge,
+            inputs=inputs,
+            forbidden=forbidden,
+        )
         self.steps = steps
 
     def learning_curve(
@@ -134,7 +165,14 @@ class ERMLRClassifier(PlugInClassifier):
 
         def start(code: int) -> HawkesLasso:
             lasso = self.lassos_[code]
-            return HawkesLasso(lasso.decay_, [lasso.kappa_]).fit(paths[kept & (codes == code)])
+            fixed = HawkesLasso(
+                lasso.decay_,
+                [lasso.kappa_],
+                ridge=lasso.ridge,
+                inputs=lasso.inputs,
+                forbidden=lasso.forbidden,
+            )
+            return fixed.fit(paths[kept & (codes == code)])
 
         models = [lasso.model_ for lasso in work.parallel(start, range(len(sizes)))]
         parameters = Parameters(HawkesMixture(models, sizes), _mean_rate(paths))
@@ -160,8 +198,24 @@ class OESClassifier(PlugInClassifier):
         kappas: Any = 40,
         kappa_range: Any = (1e-3, 1),
         gamma: float = 1.0,
+        *,
+        criterion: str = "ebic",
+        folds: int = 5,
+        ridge: float = 0.0,
+        inputs: Any = (),
+        forbidden: Any = (),
     ) -> None:
-        super().__init__(decay, kappas, kappa_range, gamma)
+        super().__init__(
+            decay,
+            kappas,
+            kappa_range,
+            gamma,
+            criterion=criterion,
+            folds=folds,
+            ridge=ridge,
+            inputs=inputs,
+            forbidden=forbidden,
+        )
         self.truth = truth
 
     def _known_decay(self) -> float | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hawkesviz import checks, work
 from hawkesviz.estimators.design import Design
-from hawkesviz.estimators.screening import screened_fit
+from hawkesviz.estimators.screening import screened_gain
 from hawkesviz.events.paths import Paths
 
 GRID_RATIO = 4.0
@@ -25,24 +25,14 @@ def given_decay(decay: Any) -> float | None:
     return checks.number('decay, unless it is "auto",', decay)
 
 
-def _constant(paths: Paths) -> tuple[np.ndarray, np.ndarray]:
-    return np.ones(paths.n_events), np.full(paths.n_components, paths.end_times.sum())
-
-
-def choose_decay(
-    samples: Sequence[Paths], background: Callable[[Paths], tuple[np.ndarray, np.ndarray]] = _constant
-) -> float:
-    """The one decay at which sparse networks, one a sample, reach the highest likelihood.
-
-    `background` gives `screened_fit`'s arguments for some paths.
-    """
+def choose_decay(samples: Sequence[Paths], allowed: np.ndarray) -> float:
+    """The one decay at which sparse networks of `allowed` edges, one a sample, are likeliest."""
     enough = max(ENOUGH_EVENTS, ENOUGH_A_ROW * samples[0].n_components * len(samples))
     stride = max(sum(paths.n_events for paths in samples) // enough, 1)
     samples = [paths[::stride] for paths in samples]
-    pairs = [(paths, background(paths)) for paths in samples]
 
     def loss(decay: float) -> float:
-        return -sum(screened_fit(Design(paths, decay), *arguments)[1] for paths, arguments in pairs)
+        return -sum(screened_gain(Design(paths, decay), allowed) for paths in samples)
 
     return _minimise(loss, _grid(max(samples, key=lambda paths: paths.n_events)))
 

@@ -2,7 +2,7 @@
 
 For each target j, with D the total time observed, minimise over a ≥ 0 and μ ≥ floor
 
-    (1 / D) (∫ λ_j² dt - 2 Σ_{events of j} λ_j) + κ Σ_l a_l,    λ_j = μ + a · H.
+    (1 / D) (∫ λ_j² dt - 2 Σ_{events of j} λ_j) + κ Σ_l (a_l + ridge a_l²),    λ_j = μ + a · H.
 
 The best μ for a given a is max(floor, (N_j - a · ∫H) / D). Putting it in centres the columns, and
 scaling them to unit variance leaves a well-conditioned problem.
@@ -31,9 +31,11 @@ class Contrast:
     scale: np.ndarray
     floor: float
     curvature: float  # the covariance's largest eigenvalue
+    allowed: np.ndarray  # targets by sources: whether an edge may exist
+    ridge: float
 
     @classmethod
-    def of(cls, design: Design) -> "Contrast":
+    def of(cls, design: Design, allowed: np.ndarray, ridge: float) -> "Contrast":
         sums, gram = design.moments()
         duration = design.paths.end_times.sum()
         means, rates = design.integrals.sum(axis=0) / duration, design.totals / duration
@@ -44,17 +46,27 @@ class Contrast:
         covariance = covariance / np.outer(scale, scale)
         curvature = max(float(np.linalg.eigvalsh(covariance)[-1]), 1.0)
         means, scale = means / scale, np.where(varies, scale, 1.0)
-        return cls(covariance, means, links, rates, scale, FLOOR / duration, curvature)
+        return cls(covariance, means, links, rates, scale, FLOOR / duration, curvature, allowed, ridge)
 
     @property
     def kappa_max(self) -> float:
         """The least penalty that leaves no edge, or a tiny one if none is needed."""
-        return max(2 * (self.links * self.scale).max() * (1 + 1e-12), self.floor**2)
+        return max(2 * (self.links * self.scale * self.allowed).max() * (1 + 1e-12), self.floor**2)
 
     def solve(self, target: int, kappas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The target's baselines and its rows of A, one for each of the falling `kappas`."""
         row = self.links[target], self.rates[target]
-        return _path(self.covariance, self.means, self.scale, *row, self.floor, kappas, self.curvature)
+        return _path(
+            self.covariance,
+            self.means,
+            self.scale,
+            *row,
+            self.floor,
+            kappas,
+            self.curvature,
+            self.allowed[target],
+            self.ridge,
+        )
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -67,6 +79,8 @@ def _path(
     floor: float,
     kappas: np.ndarray,
     curvature: float,
+    allowed: np.ndarray,
+    ridge: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     size = len(links)
     path, baselines = np.zeros((len(kappas), size)), np.empty(len(kappas))
@@ -96,7 +110,11 @@ def _path(
                         gradient[m] += weight * covariance[source, m]
             moved, turned, used = 0.0, 0.0, 0.0
             for m in range(size):
-                new[m] = max(0.0, ahead[m] - step * gradient[m])
+                new[m] = (
+                    max(0.0, ahead[m] - step * gradient[m])
+                    * allowed[m]
+                    / (1 + step * kappa * ridge / scale[m] ** 2)
+                )
                 moved += (new[m] - ahead[m]) ** 2
                 turned += (ahead[m] - new[m]) * (new[m] - point[m])
                 used += means[m] * new[m]

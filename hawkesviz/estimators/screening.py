@@ -11,47 +11,40 @@ THRESHOLD = 2.5  # of a source's score, in standard deviations
 ITERATIONS = 20
 
 
-def screened_fit(design: Design, background: np.ndarray, exposure: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each target's (baseline, edges), and the log-likelihood that the edges add beyond what chance would.
-
-    `background` multiplies the baseline at each event, and `exposure` is its integral for each target.
-    """
-    rows, integrals = np.zeros((design.size, 1 + design.size)), design.integrals.sum(axis=0)
+def screened_gain(design: Design, allowed: np.ndarray) -> float:
+    """The log-likelihood that `allowed` edges add to constant rates, beyond what chance would."""
+    integrals, exposure = design.integrals.sum(axis=0), design.paths.end_times.sum()
 
     def fit(target: int) -> float:
         events = design.events(target)
-        rate = max(len(events), FLOOR) / exposure[target]
-        return _fit_row(
-            design.at(events), background[events], rate, exposure[target], integrals, rows[target]
-        )
+        rate = max(len(events), FLOOR) / exposure
+        return _row_gain(design.at(events), rate, exposure, integrals, allowed[target])
 
-    return rows, sum(work.parallel(fit, range(design.size)))
+    return sum(work.parallel(fit, range(design.size)))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _fit_row(
+def _row_gain(
     block: np.ndarray,
-    background: np.ndarray,
     rate: float,
     exposure: float,
     integrals: np.ndarray,
-    row: np.ndarray,
+    allowed: np.ndarray,
 ) -> float:
     count, size = block.shape
     scores, information = -integrals, np.zeros(size)
+    inverse = 1 / rate
     for event in range(count):
-        inverse = 1 / (rate * background[event])
         for source in range(size):
             scores[source] += block[event, source] * inverse
             information[source] += (block[event, source] * inverse) ** 2
-    used = np.flatnonzero((scores > THRESHOLD * np.sqrt(information)) & (integrals > 0))
-    row[0] = rate
+    used = np.flatnonzero((scores > THRESHOLD * np.sqrt(information)) & (integrals > 0) & allowed)
     if not len(used):
         return 0.0
     features = np.empty((len(used), count))
     for event in range(count):
         for cause in range(len(used)):
-            features[cause, event] = block[event, used[cause]] / background[event]
+            features[cause, event] = block[event, used[cause]]
     weights = scores[used] / information[used]  # each source's own Newton step, then scaled to fit together
     weights *= min(1.0, 0.5 * count / (weights * integrals[used]).sum())
     baseline, rates = rate - (weights * integrals[used]).sum() / exposure, np.empty(count)
@@ -71,7 +64,6 @@ def _fit_row(
                 share += features[cause, event] * rates[event]
             weights[cause] *= share / integrals[used[cause]]
         baseline = max(baseline * rates.sum(), FLOOR) / exposure
-    row[0], row[used + 1] = baseline, weights
     # EM keeps the expected number of events at the observed one, so the compensators cancel.
     chance = np.minimum(weights**2 * information[used], THRESHOLD**2).sum() / 2
     return np.log(rates / rate).sum() - chance
