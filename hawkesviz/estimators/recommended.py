@@ -17,6 +17,7 @@ from hawkesviz.estimators.folds import Folds, make_folds
 from hawkesviz.estimators.pooled.models import mean_models
 from hawkesviz.estimators.pooled.posterior import Posterior, check_size
 from hawkesviz.estimators.pooled.report import Findings, findings
+from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture, log_likelihoods
 from hawkesviz.model.kernels import Terms
@@ -50,6 +51,8 @@ class HawkesNetwork(Network):
     Parameters
     ----------
     decay : "auto" to learn the kernels' shapes, or a number that fixes one exponential for all edges.
+    inputs : components, such as a stimulus, that act on others and are not explained themselves.
+    forbidden : (source, target) pairs that cannot be edges.
 
     Attributes
     ----------
@@ -69,17 +72,21 @@ class HawkesNetwork(Network):
     [[False, True], [False, False]]
     """
 
-    def __init__(self, decay: Any = "auto") -> None:
-        self.decay = decay
+    def __init__(self, decay: Any = "auto", inputs: Any = (), forbidden: Any = ()) -> None:
+        self.decay, self.inputs, self.forbidden = decay, inputs, forbidden
 
     def fit(self, paths: Paths, y: None = None) -> Self:
         check_training(paths)
         check_size(1, paths.n_components)
         decay, paths = given_decay(self.decay), joined(paths)
-        self.tick_ = clock_tick(paths)
+        knowledge, self.tick_ = Knowledge.of(paths.components, self.inputs, self.forbidden), clock_tick(paths)
         with work.serial_blas():
             posterior = Posterior(
-                spread(paths, self.tick_, pooled=True), np.zeros(len(paths), int), decay, self.tick_
+                spread(paths, self.tick_, pooled=True),
+                np.zeros(len(paths), int),
+                decay,
+                self.tick_,
+                knowledge,
             )
             found = findings(posterior)
         self._adopt(found[0].model)
@@ -95,17 +102,20 @@ class HawkesClassifier(Classifier):
     which adds regressions on counts and scores where held-out paths show that the model alone falls short.
     """
 
-    def __init__(self, decay: Any = "auto") -> None:
-        self.decay = decay
+    def __init__(self, decay: Any = "auto", inputs: Any = (), forbidden: Any = ()) -> None:
+        self.decay, self.inputs, self.forbidden = decay, inputs, forbidden
 
     def fit(self, paths: Paths, y: Any = None) -> Self:
         codes, decay = self._read_labels(paths, y), given_decay(self.decay)
         check_size(len(self.classes_), paths.n_components)
         folds, self.tick_ = make_folds(paths, codes), clock_tick(paths)
-        paths = spread(paths, self.tick_)
+        knowledge, paths = (
+            Knowledge.of(paths.components, self.inputs, self.forbidden),
+            spread(paths, self.tick_),
+        )
         with work.serial_blas():
             with work.step("Fitting the networks", 0, 2):
-                posterior = Posterior(paths, codes, decay, self.tick_)
+                posterior = Posterior(paths, codes, decay, self.tick_, knowledge)
                 found = findings(posterior)
             self._adopt(HawkesMixture([one.model for one in found], np.bincount(codes)))
             self.posterior_mean_ = HawkesMixture(mean_models(posterior), self.model_.weights)

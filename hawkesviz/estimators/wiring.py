@@ -1,7 +1,7 @@
 """What the user knows of the network beforehand: which components are inputs, and which edges cannot be."""
 
 from collections.abc import Collection, Mapping, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,17 @@ def allowed_edges(components: list[str], inputs: Any = (), forbidden: Any = ()) 
         column = component_index(components, "forbidden source", source)
         allowed[component_index(components, "forbidden target", target), column] = False
     return allowed
+
+
+class Knowledge(NamedTuple):
+    """The `input_mask` and the `allowed_edges`."""
+
+    inputs: np.ndarray
+    allowed: np.ndarray
+
+    @classmethod
+    def of(cls, components: list[str], inputs: Any = (), forbidden: Any = ()) -> "Knowledge":
+        return cls(input_mask(components, inputs), allowed_edges(components, inputs, forbidden))
 
 
 def _is_list(value: Any) -> bool:

@@ -5,15 +5,18 @@ extra rate of the target over that bin is Σ_events n λ'/λ - ∫ n λ' dt, whe
 parts are sums of n over weighted points, or ∫ n dt.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
 from hawkesviz import work
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import History, Points, bounds, history
+from hawkesviz.model.features import History, Points, bounds, grouped, history
 
 FEWEST_PAIRS = 100  # of events. An edge that is quicker than this many gaps cannot have more events.
 FINE, COARSE = 24.0, 1000.0  # lags, in mean gaps of a component, up to which bins are fine and there are bins
+CACHED = 250_000  # sums that are added to in one pass over the events: they stay in the processor's cache
 
 
 def lag_bins(paths: Paths, per_octave: int, tick: float = 0.0) -> np.ndarray:
@@ -40,15 +43,48 @@ def correlograms(
 
     A point whose row is -1 is left out.
     """
-    past, sums = history(paths, points), np.zeros((n_rows, 2, len(edges) - 1, paths.n_components))
-    n_parts = min(work.available_threads(), n_rows)
+    listed = np.ones((n_rows, paths.n_components), bool)
+    sums = listed_correlograms(history(paths, points), rows, weights, edges, listed)
+    return sums.reshape(2, *listed.shape, -1).transpose(1, 0, 3, 2)
+
+
+class Listing(NamedTuple):
+    """The pairs of row and source that are wanted, numbered in order, and their runs of adjacent sources."""
+
+    places: np.ndarray  # rows by sources; -1 for the others
+    run_starts: np.ndarray  # for each row
+    run_sources: np.ndarray  # the first of each run
+    run_places: np.ndarray  # and one more, for the end of the last
+
+    @classmethod
+    def of(cls, listed: np.ndarray) -> "Listing":
+        places = np.where(listed, listed.cumsum().reshape(listed.shape) - 1, -1)
+        rows, sources = np.nonzero(listed & ~np.c_[np.zeros(len(listed), bool), listed[:, :-1]])
+        starts = np.searchsorted(rows, np.arange(len(listed) + 1))
+        return cls(places, starts, sources.copy(), np.r_[places[rows, sources], listed.sum()])
+
+
+def listed_correlograms(
+    past: History, rows: np.ndarray, weights: np.ndarray, edges: np.ndarray, listed: np.ndarray
+) -> np.ndarray:
+    """`correlograms` where `listed`, a mask of rows by sources: two columns by those pairs by bins."""
+    listing, n_pairs, n_rows = Listing.of(listed), int(listed.sum()), len(listed)
+    # A bin that usually holds few events is read event by event; the others keep counts by source.
+    span = past.times[np.maximum(past.offsets[1:] - 1, 0)].sum() if len(past.times) else 0.0
+    n_quick = int(np.searchsorted(np.diff(edges) * len(past.times), (1.5 + n_pairs / n_rows / 16) * span))
+    quick, slow = np.zeros((n_pairs, n_quick, 2)), np.zeros((2, n_pairs, len(edges) - 1 - n_quick))
+
+    threads = work.available_threads()
+    n_parts = min(threads * (1 + slow.size // CACHED // threads), n_rows)
+    wanted = past.order[rows[past.order] >= 0]
+    order, starts = grouped(rows[wanted] % n_parts, n_parts)
 
     def add(part: int) -> None:
-        own = (rows >= 0) & (rows % n_parts == part)
-        _accumulate(past._replace(order=past.order[own[past.order]]), rows, weights, edges, sums)
+        own = past._replace(order=wanted[order[starts[part] : starts[part + 1]]])
+        _accumulate(own, rows, weights, edges, listing, quick, slow)
 
     work.parallel(add, range(n_parts))
-    return sums
+    return np.concatenate([quick.transpose(2, 0, 1), slow], axis=2)
 
 
 def exposures(paths: Paths, edges: np.ndarray) -> np.ndarray:
@@ -60,46 +96,50 @@ def exposures(paths: Paths, edges: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _accumulate(
-    past: History, rows: np.ndarray, weights: np.ndarray, edges: np.ndarray, sums: np.ndarray
+    past: History,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    edges: np.ndarray,
+    listing: Listing,
+    quick: np.ndarray,
+    slow: np.ndarray,
 ) -> None:
-    times, kinds, offsets, recordings, moments, order = past[:6]
-    n_bins, size = sums.shape[2:]
-    # For each edge, the first event whose lag has not passed it. Bin b holds cursors[b + 1]:cursors[b].
-    cursors, counts = np.zeros(n_bins + 1, np.uint64), np.zeros((n_bins, size))
-    # A bin that usually holds few events is read event by event; the others keep counts by source.
-    rate = len(times) / max(times[np.maximum(offsets[1:] - 1, 0)].sum(), 1e-300) if len(times) else 0.0
-    crowded = np.searchsorted(np.diff(edges) * rate, size / 8)
+    times, kinds, offsets, recordings, moments, order, _ = past
+    places, run_starts, run_sources, run_places = listing
+    n_quick, n_slow = quick.shape[1], np.uint64(slow.shape[2])
+    # For each edge of the slow bins, the first event whose lag has not passed it. Counts go by source and bin.
+    cursors, counts = np.zeros(slow.shape[2] + 1, np.uint64), np.zeros(places.shape[1] * slow.shape[2])
+    firsts, seconds = slow[0].ravel(), slow[1].ravel()
     recording, last, one = -1, np.uint64(0), np.uint64(1)
     for point in order:
         if recordings[point] != recording:
             recording = recordings[point]
             cursors[:], counts[:], last = offsets[recording], 0.0, np.uint64(offsets[recording + 1])
-        now, first, second = moments[point], weights[point, 0], weights[point, 1]
-        own = sums[rows[point]]
-        for edge in range(crowded, n_bins + 1):
-            cursor, limit = cursors[edge], now - edges[edge]
+        now, row, first, second = moments[point], rows[point], weights[point, 0], weights[point, 1]
+        for edge in range(n_slow + one):
+            cursor, limit = cursors[edge], now - edges[np.uint64(n_quick) + edge]
             while cursor < last and times[cursor] < limit:
-                kind = np.uint64(kinds[cursor])
-                if edge > crowded:
-                    counts[edge - 1, kind] -= 1
-                if edge < n_bins:
-                    counts[edge, kind] += 1
+                cell = np.uint64(kinds[cursor]) * n_slow + edge
+                if edge > 0:
+                    counts[cell - one] -= 1
+                if edge < n_slow:
+                    counts[cell] += 1
                 cursor += one
             cursors[edge] = cursor
-        flat, flat_first, flat_second = (
-            counts[crowded:].ravel(),
-            own[0, crowded:].ravel(),
-            own[1, crowded:].ravel(),
-        )
-        for cell in range(len(flat)):
-            flat_first[cell] += first * flat[cell]
-            flat_second[cell] += second * flat[cell]
-        cursor, lag_bin = cursors[crowded], crowded - 1
+        for run in range(run_starts[row], run_starts[row + 1]):
+            start, origin = np.uint64(run_places[run]) * n_slow, np.uint64(run_sources[run]) * n_slow
+            for cell in range(np.uint64(run_places[run + 1]) * n_slow - start):
+                count = counts[origin + cell]
+                firsts[start + cell] += first * count
+                seconds[start + cell] += second * count
+        cursor, lag_bin = cursors[0], n_quick - 1
         while cursor < last and times[cursor] < now:
-            while lag_bin > 0 and now - times[cursor] <= edges[lag_bin]:
-                lag_bin -= 1
-            own[0, lag_bin, kinds[cursor]] += first
-            own[1, lag_bin, kinds[cursor]] += second
+            place = places[row, np.uint64(kinds[cursor])]
+            if place >= 0:
+                while lag_bin > 0 and now - times[cursor] <= edges[lag_bin]:
+                    lag_bin -= 1
+                quick[place, lag_bin, 0] += first
+                quick[place, lag_bin, 1] += second
             cursor += one
 
 

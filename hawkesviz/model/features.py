@@ -121,7 +121,8 @@ def look_up(tables: np.ndarray, row: int, share: float) -> float:
     """A row of `tables` at a `share`, below 1, of its reach."""
     place = share * (TABLE - 1)
     entry = min(int(place), TABLE - 2)
-    return tables[row, entry] + (place - entry) * (tables[row, entry + 1] - tables[row, entry])
+    below = tables[row, np.uint64(entry)]
+    return below + (place - entry) * (tables[row, np.uint64(entry + 1)] - below)
 
 
 def grouped(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -255,7 +256,12 @@ def _walk(
     sums, counts = np.zeros(len(sources)), np.zeros(population + 1)
     # For each shape: the origin, the time at which it was last needed, and exp(age) at that time.
     origins, stamps, growths = np.zeros(len(means)), np.zeros(len(means)), np.ones(len(means))
-    latest, previous = np.zeros(population + 1, np.int64), np.empty(len(times), np.int32)
+    # For the tables, the times and strengths of the present recording's events so far, sorted by component.
+    heads, sorted_events = np.zeros(population + 1, np.uint64), np.empty((len(times), 2))
+    tabled = (families >= 0).any()
+    if tabled:
+        heads[1:] = np.bincount(kinds, minlength=population).cumsum()
+    tails = heads.copy()
 
     def growth(shape: int, now: float) -> float:
         if stamps[shape] != now:
@@ -279,16 +285,18 @@ def _walk(
             recording = recordings[point]
             first = offsets[recording]
             event, last = np.uint64(first), np.uint64(offsets[recording + 1])
-            sums[:], counts[:], latest[:], origins[:], stamps[:] = 0.0, 0.0, -1, 0.0, -1.0
+            sums[:], counts[:], tails[:], origins[:], stamps[:] = 0.0, 0.0, heads, 0.0, -1.0
         while event < last and times[event] < now:
             kind = np.uint64(kinds[event])
-            previous[event], latest[kind] = latest[kind], event
+            if tabled:
+                sorted_events[tails[kind], 0], sorted_events[tails[kind], 1] = times[event], strengths[event]
+                tails[kind] += one
             counts[kind] += strengths[event]
             for entry in range(fed_starts[kind], fed_starts[kind + one]):
                 grown = growth(shape_of[fed[entry]], times[event])  # which may rescale the sums
                 sums[fed[entry]] += grown * (1.0 if sources[fed[entry]] == population else strengths[event])
             event += one
-        latest[population], counts[population] = np.int64(event) - 1, np.int64(event) - first
+        counts[population] = np.int64(event) - first
         for run in range(run_starts[target], run_starts[target + one]):
             shape, total = run_shapes[run], 0.0
             start, stop = term_starts[run], term_starts[run + one]
@@ -298,16 +306,24 @@ def _walk(
                     total += weights[term] * sums[channels[term]]
                 total *= -fade if integrated else fade
             else:
-                reach = reaches[families[shape]] * means[shape]
+                family = np.uint64(families[shape])
+                scale = 1 / (reaches[family] * means[shape])
                 for term in range(start, stop):
-                    source = sources[channels[term]]
-                    value, earlier = 0.0, latest[source]
-                    while earlier >= first and now - times[earlier] < reach:
-                        effect = look_up(table, families[shape], (now - times[earlier]) / reach) - integrated
-                        if source == population:
-                            value, earlier = value + effect, earlier - 1
-                        else:
-                            value, earlier = value + effect * strengths[earlier], previous[earlier]
+                    source, value = sources[channels[term]], 0.0
+                    if source == population:
+                        for earlier in range(np.int64(event) - 1, first - 1, -1):
+                            share = (now - times[earlier]) * scale
+                            if share >= 1:
+                                break
+                            value += look_up(table, family, share) - integrated
+                    else:
+                        head, cursor = heads[source], tails[source]
+                        while cursor > head:
+                            cursor -= one
+                            share = (now - sorted_events[cursor, 0]) * scale
+                            if share >= 1:
+                                break
+                            value += (look_up(table, family, share) - integrated) * sorted_events[cursor, 1]
                     total += weights[term] * value
             if integrated:  # So far, the total is minus the mass that is yet to come.
                 for term in range(start, stop):

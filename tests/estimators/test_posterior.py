@@ -14,6 +14,7 @@ from hawkesviz.estimators.pooled.posterior import Posterior
 from hawkesviz.estimators.pooled.sample import Sample
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.estimators.pooled.state import Parameters, State
+from hawkesviz.estimators.wiring import Knowledge
 
 
 @pytest.mark.parametrize(("sign", "tolerance"), [(1, 0.002), (-1, 0.05)])
@@ -50,15 +51,17 @@ def test_the_gradient_matches_finite_differences_of_the_models_likelihood(sign, 
 def test_propagation_is_near_the_exact_posterior_of_a_tiny_problem(seed):
     """The first target's baseline and two edges, summed over the whole grid under the learnt priors."""
     paths = hz.HawkesModel([1, 1], [[0.2, 0.25], [0.3, 0]], 3).simulate(1, 150, seed)
-    posterior = Posterior(paths, np.zeros(1, int), 3.0, 0.0)
+    posterior = Posterior(paths, np.zeros(1, int), 3.0, 0.0, Knowledge.of(paths.components))
     priors, sizes = posterior.propagation, propagation.SIZES.values
     baselines = priors.baseline_prior.grid.values
     baseline_law = priors.baseline_prior.posterior(
-        np.ones((1, 1, len(baselines))), np.zeros((1, 1), int), False
+        np.ones((1, 1, len(baselines))), np.zeros((1, 1), int), None
     )
-    edge_laws = priors.edge_prior.posterior(np.ones((1, 4, len(sizes))), priors.contexts, False)[0, :2]
-    floors = np.minimum(propagation.FAINTEST * posterior.screen.errors[0, 0], propagation.ALWAYS_POSSIBLE)
-    edge_laws[:, 1:] *= (sizes[1:] >= floors[:, None]) * np.exp(posterior.screen.log_occam[0, 0, :, None])
+    edge_laws = priors.edge_prior.posterior(np.ones((1, 4, len(sizes))), priors.contexts.reshape(1, 4), None)[
+        0, :2
+    ]
+    floors = np.minimum(propagation.FAINTEST * posterior.screen.errors[0, :2], propagation.ALWAYS_POSSIBLE)
+    edge_laws[:, 1:] *= (sizes[1:] >= floors[:, None]) * np.exp(posterior.screen.log_occam[0, :2, None])
 
     first, second = paths.to_lists()[0]
     lags = [np.subtract.outer(first, source) for source in (first, second)]

@@ -42,15 +42,15 @@ class Choice(NamedTuple):
 
 
 class Bank(NamedTuple):
-    """Every pair under the dictionary's bank: classes by targets by sources by shapes."""
+    """Pairs under a few shapes, such as the dictionary's bank: classes, then pairs, then shapes."""
 
     pulls: np.ndarray
     information: np.ndarray
 
     @classmethod
-    def of(cls, dictionary: Dictionary, residuals: Residuals) -> "Bank":
-        densities = dictionary.densities[dictionary.bank].T
-        return cls(residuals.scores @ densities, residuals.information @ densities**2 + 1)
+    def of(cls, densities: np.ndarray, residuals: Residuals) -> "Bank":
+        """`densities` are shapes by bins."""
+        return cls(residuals.scores @ densities.T, residuals.information @ densities.T**2 + 1)
 
 
 class Null(NamedTuple):
@@ -58,7 +58,7 @@ class Null(NamedTuple):
     over the bins have the variance `scale`, or that many times more along some directions.
     """
 
-    levels: np.ndarray  # targets by sources
+    levels: np.ndarray  # of each pair
     mean: np.ndarray  # over the bins
     scale: float = 1.0
     directions: Sequence[np.ndarray] = ()  # orthonormal
@@ -66,15 +66,12 @@ class Null(NamedTuple):
 
 
 class Evidence:
-    """For some `pairs`, from the scores and information of all, by generalised least squares."""
+    """For the pairs at some `places` among the residuals, by generalised least squares."""
 
-    def __init__(
-        self, dictionary: Dictionary, residuals: Residuals, null: Null, pairs: Sequence[np.ndarray]
-    ) -> None:
-        own = slice(None), pairs[0], pairs[1]
-        scores, information = self.by_bin = residuals.scores[own], residuals.information[own]
+    def __init__(self, dictionary: Dictionary, residuals: Residuals, null: Null, places: np.ndarray) -> None:
+        scores, information = self.by_bin = residuals.scores[:, places], residuals.information[:, places]
         self.dictionary, densities = dictionary, dictionary.densities.T
-        scores = (scores - information * null.levels[*pairs, None] * null.mean) / null.scale
+        scores = (scores - information * null.levels[places, None] * null.mean) / null.scale
         information = information / null.scale
         # Sizes are seldom beyond 1, so a shape of which the data say little has no evidence.
         self.pulls, self.information = scores @ densities, information @ densities**2 + 1
@@ -84,7 +81,7 @@ class Evidence:
             discounted = (1 - 1 / variance) * overlaps
             self.pulls -= discounted * (scores / (roots + 1e-150) @ direction)[..., None]
             self.information -= discounted * overlaps
-        self.log_factors = _log_factors(self.pulls, self.information)  # kernels by signed shapes
+        self.log_factors = log_factors(self.pulls, self.information)  # kernels by signed shapes
 
     def choose(self, law: np.ndarray, present: np.ndarray | None = None) -> Choice:
         """Under the `law` of signed shapes. `present` are the signed shapes that the kernels have now."""
@@ -127,7 +124,8 @@ class Evidence:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _log_factors(pulls: np.ndarray, information: np.ndarray) -> np.ndarray:
+def log_factors(pulls: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """From classes by kernels by shapes, to kernels by signed shapes."""
     n_classes, n_kernels, n_shapes = pulls.shape
     result = np.zeros((n_kernels, 2, n_shapes))
     pooled, precision = np.empty((2, n_shapes))

@@ -53,7 +53,7 @@ class Mixture:
     means: np.ndarray
     variances: np.ndarray
 
-    def __getitem__(self, coefficients: np.ndarray) -> "Mixture":
+    def __getitem__(self, coefficients: np.ndarray | slice) -> "Mixture":
         return Mixture(
             self.weights[:, coefficients], self.means[:, coefficients], self.variances[:, coefficients]
         )

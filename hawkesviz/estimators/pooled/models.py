@@ -31,9 +31,11 @@ def class_model(
     posterior: Posterior, code: int, weights: np.ndarray, is_edge: np.ndarray, baseline: np.ndarray
 ) -> HawkesModel:
     kernels, size, paths = posterior.candidates, len(baseline), posterior.paths[code]
+    inputs = posterior.knowledge.inputs
+    baseline = np.where(inputs, posterior.counts[code] / posterior.durations[code], baseline)
 
     def terms(chosen: np.ndarray) -> Terms:
-        chosen = chosen & (weights != 0)
+        chosen = chosen & (weights != 0) & ~inputs[kernels.targets]
         return posterior.dictionary.terms(*kernels[chosen].pairs, kernels.shapes[chosen], weights[chosen])[0]
 
     edges, adjacency = terms(is_edge), np.zeros((size, size))
@@ -50,7 +52,16 @@ def class_model(
         shapes = shapes.scaled(1 / adjacency[shapes.targets, shapes.sources])
     background = _background(posterior, code)
     return HawkesModel(
-        baseline, adjacency, decay, background, paths.components, paths.time_unit, shapes, terms(~is_edge)
+        baseline,
+        adjacency,
+        decay,
+        background,
+        paths.components,
+        paths.time_unit,
+        shapes,
+        terms(~is_edge),
+        marks=posterior.marks,
+        inputs=tuple(np.flatnonzero(inputs)),
     )
 
 

@@ -11,15 +11,18 @@ from hawkesviz.estimators.pooled.candidates import Candidates, units
 from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply, expand
 from hawkesviz.estimators.pooled.gains import first_variances, variance_step
 from hawkesviz.estimators.pooled.knots import choose_background
+from hawkesviz.estimators.pooled.marks import slope_step
 from hawkesviz.estimators.pooled.profiles import knot_step, without_knots
 from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
-from hawkesviz.estimators.pooled.residuals import Residuals, Sources, residuals
+from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.sample import LULL, Sample
 from hawkesviz.estimators.pooled.search import Screen, Search
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.estimators.pooled.state import Parameters, State
+from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.correlogram import lag_bins
+from hawkesviz.model.marks import Marks
 from hawkesviz.model.timetable import knot_values
 
 FEWEST_ROUNDS = 5  # The priors take about this many to be learnt.
@@ -35,7 +38,7 @@ STIFF = 100.0  # the log-likelihood of a row's step that shows, if it recurs, th
 BINS_AN_OCTAVE = 4  # They then resolve the narrowest shape. A given exponential needs half as many.
 # A classifier scores every path under every class, which inhibition makes a hundred times slower.
 MAX_INHIBITED_EVENTS = 32_000
-MAX_PAIRS = 1_250_000  # classes × components²: the correlograms of all pairs must fit in memory
+MAX_PAIRS = 12_000_000  # classes × components². What is kept of each pair then takes about 4 GB.
 
 
 def check_size(n_classes: int, size: int) -> None:
@@ -58,7 +61,10 @@ class Posterior:
     moves: np.ndarray  # the size of each target's last step
     drifting: bool  # whether that step changed the gains
 
-    def __init__(self, paths: Paths, codes: np.ndarray, decay: float | None, tick: float) -> None:
+    def __init__(
+        self, paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
+    ) -> None:
+        self.knowledge = knowledge
         self.decay, self.n_rounds, self.converged, searching, last = decay, 0, False, True, np.inf
         with work.step("Fitting the networks", 0, 10):
             self._start(paths, codes, tick)
@@ -94,6 +100,9 @@ class Posterior:
     def _start(self, paths: Paths, codes: np.ndarray, tick: float) -> None:
         """Let the background explain all that it can. Edges are looked for in what is left."""
         n_classes, size = codes.max() + 1, paths.n_components
+        self.marks = (
+            None if paths.marks is None or not np.ptp(paths.marks) else Marks(0, paths.marks, paths.kinds)
+        )
         self.paths = [paths[codes == code] for code in range(n_classes)] if n_classes > 1 else [paths]
         self.counts = np.array([np.bincount(some.kinds, minlength=size) for some in self.paths])
         self.durations = np.array([some.end_times.sum() for some in self.paths])
@@ -101,11 +110,16 @@ class Posterior:
         inhibition = n_classes == 1 or paths.n_events <= MAX_INHIBITED_EVENTS
         edges = lag_bins(paths, BINS_AN_OCTAVE if self.decay is None else BINS_AN_OCTAVE // 2, tick)
         self.dictionary, self.units = Dictionary(edges, self.decay, inhibition), units(totals)
-        self.sources = work.parallel(lambda some: Sources.of(some, self.dictionary.edges), self.paths)
-        self.propagation, self.screen = Propagation(rates), Screen.blank(n_classes, size)
+        sources = work.parallel(lambda some: Sources.of(some, self.dictionary.edges), self.paths)
+        self.propagation, self.screen = (
+            Propagation(rates, self.knowledge.allowed),
+            Screen.blank(n_classes, size),
+        )
         self.background = choose_background(paths, codes)
         uneven = knot_values(self.background, size).min(axis=1) < 4 * LULL
-        self.search = Search(self.dictionary, self.units, totals, self.durations.sum(), tick, uneven)
+        self.search = Search(
+            self.dictionary, sources, self.units, totals, self.durations.sum(), tick, uneven, self.knowledge
+        )
         ends = np.cumsum([0] + [len(factor.knots) for factor in self.background.factors])
         self.knot_slices = [slice(start, stop) for start, stop in pairwise(ends)]
         self.free_gains = np.array([len(paths) > n_classes, len(paths) > n_classes and size > 1])
@@ -124,7 +138,7 @@ class Posterior:
         self.states: list[State] = []
         self.samples = work.parallel(
             lambda paths: Sample(paths, self.background, self.dictionary, self.candidates, self.units),
-            self.paths,
+            [self.marks.weigh(paths) if self.marks else paths.weighted(None) for paths in self.paths],
         )
 
     def _adopt(self, parameters: Parameters) -> None:
@@ -146,17 +160,19 @@ class Posterior:
 
     def _revise(self) -> float:
         """Change the kernels. Gives the log-odds that the most promising change was made for."""
-        size, own_gains = len(self.units), self.parameters.variances[1] > 0
-        probabilities = (1 - self.marginals.pairs.weights[..., 0].min(axis=0)).reshape(size, size) * (
-            self.n_rounds > 0
-        )
-        found = Residuals(
-            *map(np.array, zip(*work.parallel(self._residuals, range(len(self.paths))), strict=True))
-        )
+        own_gains = self.parameters.variances[1] > 0
+        probabilities = self.screen.shortlist.matrix(1 - self.marginals.pairs.weights[..., 0].min(axis=0))
+        probabilities *= self.n_rounds > 0
         steady = (self.moves < ROUGHLY) & (self.n_rounds == 0 or not self.drifting)
         kept, new, self.screen, gain = self.search.revise(
-            self.candidates, found, probabilities, own_gains, steady
+            self.candidates, work.parallel(Unexplained, self.states), probabilities, own_gains, steady
         )
+        if self.marks:
+            edges = self.candidates[~self.candidates.of_population]
+            weights = edges.sizes.T * edges.signs * self.units[edges.pairs]
+            terms = [self.dictionary.terms(*edges.pairs, edges.shapes, own)[0] for own in weights]
+            self.marks, promised = slope_step(self.marks, self.states, terms)
+            gain = max(gain, promised)
         # Over a background of next to nothing the link has a sharp corner, around which steps swing for ever.
         # Such a target keeps no inhibition but its refractory period.
         self.swings += (self.moves > STIFF) & self._inhibitory.any(axis=1) & (self.n_rounds > 2)
@@ -179,16 +195,6 @@ class Posterior:
         self._adopt(self.parameters._replace(rows=rows))
         self._soften_inhibition(fitted - 3 * np.sqrt(self.counts) - ROUGHLY)
         return gain
-
-    def _residuals(self, code: int) -> Residuals:
-        size, dictionary = len(self.units), self.dictionary
-        positive = self.candidates[(self.candidates.signs > 0) & ~self.candidates.of_population]
-        weights, peaks = (
-            positive.sizes[:, code] * self.units[positive.pairs],
-            np.zeros((size, size, len(dictionary.edges) - 1)),
-        )
-        np.add.at(peaks, positive.pairs, weights[:, None] * dictionary.densities[positive.shapes])
-        return residuals(self.states[code], self.sources[code], dictionary.edges, peaks)
 
     def _excitation(self, rows: np.ndarray) -> np.ndarray:
         """The mean rate that each kernel of the `rows` adds."""

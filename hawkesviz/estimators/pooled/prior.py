@@ -9,12 +9,13 @@ through third components, and its class. Every part is learnt by comparing how o
 with how often the prior alone would.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from hawkesviz.estimators.pooled.grid import Grid
+from hawkesviz.estimators.pooled.shortlist import Shortlist
 
 SCATTERS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
 TIES = np.geomspace(0.008, 1.2, 27)  # the strengths of a tie that are contexts; one more is for loops
@@ -47,43 +48,51 @@ class Prior:
         self.effects, self.class_effects = np.zeros(self.features.shape[-1]), np.zeros((n_classes, 2))
         self.offset = np.zeros(size)  # of every log potential
 
-    def new_contexts(self, laws: np.ndarray, before: np.ndarray) -> np.ndarray:
-        """Each edge's context, given the `laws` of all. In a block of equal weights a tie has that weight.
+    def new_contexts(self, laws: np.ndarray, before: np.ndarray, shortlist: Shortlist) -> np.ndarray:
+        """Each listed pair's context, given the `laws` of all. In a block of equal weights a tie has that weight.
 
         In a dense network all ties would rise and fall together, so the mean log potential is held still.
         """
-        size = math.isqrt(laws.shape[1])
-        adjacencies = (laws @ np.minimum(self.grid.values, TIES[-1])).reshape(-1, size, size)
-        links = (adjacencies + adjacencies.swapaxes(1, 2)) / 2 * (1 - np.eye(size))
-        reach = np.maximum(links.sum(axis=2, keepdims=True) - links, 0) + TIES[0]
-        strength = links @ links / np.sqrt(reach * reach.swapaxes(1, 2))
-        contexts = np.digitize(strength, np.sqrt(TIES[1:] * TIES[:-1]))
-        contexts[:, range(size), range(size)] = LOOP
+        weights, size = laws @ np.minimum(self.grid.values, TIES[-1]), len(shortlist.mask)
+        links = (weights + weights[:, shortlist.reverses]) / 2 * ~shortlist.loops
+        starts = np.searchsorted(shortlist.targets, np.arange(size + 1))
+        reach = (
+            np.maximum(np.add.reduceat(links, starts[:-1], axis=1)[:, shortlist.targets] - links, 0) + TIES[0]
+        )
+        squared = _squared(np.ascontiguousarray(links), starts, np.ascontiguousarray(shortlist.sources))
+        strength = squared / np.sqrt(reach * reach[:, shortlist.reverses])
+        contexts = np.where(shortlist.loops, LOOP, np.digitize(strength, np.sqrt(TIES[1:] * TIES[:-1])))
         left, entered = (np.bincount(each.ravel(), minlength=LOOP + 1) for each in (before, contexts))
-        self.offset = self.offset + (left - entered) @ (self.features @ self.effects) / contexts.size
-        return contexts.reshape(before.shape)
+        self.offset = self.offset + (left - entered) @ (self.features @ self.effects) / (len(laws) * size**2)
+        return contexts
 
     def sizes_law(self) -> np.ndarray:
         """Of a value that is not 0, with pseudo-counts that keep any size possible."""
         return _normalised(self.levels[1:]) + 0.1 * self.grid.broad[1:]
 
-    def posterior(self, likelihoods: np.ndarray, contexts: np.ndarray, learn: bool) -> np.ndarray:
-        """Each value's law given `likelihoods`, both classes by sizes by points."""
+    def posterior(
+        self, likelihoods: np.ndarray, contexts: np.ndarray, repeats: np.ndarray | None
+    ) -> np.ndarray:
+        """Each value's law given `likelihoods`, both classes by sizes by points.
+
+        With `repeats`, the number of sizes that each one stands for, the prior also learns from them.
+        """
         moves = np.array([*self.moves, np.tile(self.fresh, (len(self.fresh), 1))])
         moves *= self.chances[(self.grid.values > 0).astype(int)].T[:, :, None]
         by_class = self.offset + self.class_effects @ self.class_features.T
         potentials = np.exp(self.features @ self.effects + by_class[:, None])
         classes, transition = np.arange(len(contexts))[:, None], moves.sum(axis=0)
-        seen = self._usage(likelihoods * potentials[classes, contexts], transition)
-        if learn:
+        evidence = likelihoods * potentials[classes, contexts]
+        seen = self._usage(evidence, transition, np.ones(contexts.shape[1]) if repeats is None else repeats)
+        if repeats is not None:
             keys = np.ascontiguousarray(contexts.T, np.uint8).view(f"V{len(contexts)}")[:, 0]
-            _, first, repeats = np.unique(keys, return_index=True, return_counts=True)
-            expected = self._usage(potentials[classes, contexts[:, first]], transition, repeats[:, None])
-            self._learn_tables(seen, expected, moves)
-            one_hot = np.eye(LOOP + 1)
+            _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+            alike, one_hot = np.bincount(kind, repeats), np.eye(LOOP + 1)
+            expected = self._usage(potentials[classes, contexts[:, first]], transition, alike)
+            self._learn_tables(seen, expected, moves, (repeats @ seen.values).sum(axis=0))
             self._learn_potential(
-                one_hot[contexts].swapaxes(1, 2) @ seen.values,
-                one_hot[contexts[:, first]].swapaxes(1, 2) @ expected.values,
+                one_hot[contexts].swapaxes(1, 2) * repeats @ seen.values,
+                one_hot[contexts[:, first]].swapaxes(1, 2) * alike @ expected.values,
             )
         return seen.values
 
@@ -99,20 +108,21 @@ class Prior:
         features = np.stack(np.broadcast_arrays(*of_loops, *of_ties, *near_the_tie), axis=-1)
         return np.pad(features, ((0, 0), (1, 0), (0, 0))), np.pad(np.c_[size**0, size], ((1, 0), (0, 0)))
 
-    def _usage(self, evidence: np.ndarray, transition: np.ndarray, repeats: np.ndarray | int = 1) -> Usage:
+    def _usage(self, evidence: np.ndarray, transition: np.ndarray, repeats: np.ndarray) -> Usage:
         messages, levels = evidence @ transition.T, self.levels
         for message in messages:
             levels = levels * message
             levels /= levels.sum(axis=1, keepdims=True)
-        levels *= repeats
         others, size = levels / (messages + 1e-300), len(transition)
-        pairs = others.reshape(-1, size).T @ evidence.reshape(-1, size)
-        return Usage(evidence * (others @ transition), levels.sum(axis=0), pairs)
+        values = others @ transition
+        values *= evidence
+        others *= repeats[:, None]
+        return Usage(values, repeats @ levels, others.reshape(-1, size).T @ evidence.reshape(-1, size))
 
-    def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray) -> None:
+    def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray, counts: np.ndarray) -> None:
         """One step of iterative scaling. Laws of values are smoothed as a density estimate would be."""
         grid = self.grid
-        present = seen.values.sum(axis=(0, 1))[1:] + grid.broad[1:]
+        present = counts[1:] + grid.broad[1:]
         spread = np.sqrt(np.cov(grid.logs, aweights=present, ddof=0))
         smoother = grid.blur(0.6 * spread * (present.sum() / len(seen.values)) ** -0.2 + 1e-6)
 
@@ -138,6 +148,23 @@ class Prior:
         features = self.class_features[None]
         effects = np.array([_newton(old, features, used[None], due[None], 2) for old, used, due in by_class])
         self.class_effects = effects - effects.mean(axis=0)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _squared(links: np.ndarray, starts: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each class's symmetric matrix times itself, at the entries of its compressed rows."""
+    result, row = np.zeros(links.shape), np.zeros(len(starts) - 1)
+    for code, own in enumerate(links):
+        for target in range(len(row)):
+            entries = slice(starts[target], starts[target + 1])
+            row[columns[entries]] = own[entries]
+            for entry in range(starts[target], starts[target + 1]):
+                total = 0.0
+                for other in range(starts[columns[entry]], starts[columns[entry] + 1]):
+                    total += own[other] * row[columns[other]]
+                result[code, entry] = total
+            row[columns[entries]] = 0.0
+    return result
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:

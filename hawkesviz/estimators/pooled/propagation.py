@@ -41,14 +41,14 @@ class Likelihood(NamedTuple):
 class Marginals(NamedTuple):
     means: np.ndarray  # of the rows
     covariances: np.ndarray
-    pairs: Mixture  # the main kernel of every pair, whether it is a candidate or not
+    pairs: Mixture  # the main kernel of every listed pair, whether it is a candidate or not
     kernels: Mixture  # of the candidates
 
 
 class Propagation:
-    """`rates` are each component's mean rate in each class."""
+    """`rates` are each component's mean rate in each class, and `allowed` the pairs that can be edges."""
 
-    def __init__(self, rates: np.ndarray) -> None:
+    def __init__(self, rates: np.ndarray, allowed: np.ndarray) -> None:
         n_classes, size = rates.shape
         # Excitation can make nearly all events, and inhibition can hide most of a baseline.
         self.baseline_prior = Prior(
@@ -58,9 +58,9 @@ class Propagation:
         # These two are not learnt: they would only hear back what the search and the first rounds put in.
         self.further_prior = Prior(SIZES, n_classes, sparse=True)
         self.population_prior = Prior(SHARES, n_classes, sparse=False)
-        self.contexts = np.zeros((n_classes, size * size), int)
+        self.contexts = np.zeros((n_classes, size, size), np.uint8)
         self.baseline_sites = rates**-2, 1 / rates
-        self.rates = rates
+        self.rates, self.allowed = rates, allowed
 
     def run(
         self,
@@ -126,26 +126,20 @@ class Propagation:
     def _sizes(
         self, likelihood: Likelihood, candidates: Candidates, screen: Screen, learn: bool
     ) -> tuple[Mixture, Mixture]:
-        size, (origin, slope, curvature, skew) = screen.slopes.shape[1], likelihood
+        listed, (origin, slope, curvature, skew) = screen.shortlist, likelihood
         # Under the link's exponential the curvature fades as an inhibition deepens, which is half the skew.
         skew = np.where(candidates.signs < 0, -np.expm1(-skew * origin / 2) / (origin + 1e-300), skew)
         slope, inflation = slope - curvature * candidates.bias.T, candidates.inflation.T
         likelihood = Likelihood(origin, slope / inflation, curvature / inflation, skew)
 
         edges = candidates.main & ~candidates.of_population
-        cells = candidates.targets[edges] * size + candidates.sources[edges]
-        nothing, log_occam = (
-            np.zeros(self.contexts.shape),
-            screen.log_occam.reshape(self.contexts.shape).copy(),
-        )
-        screened = nothing, screen.slopes, screen.curvatures, nothing
-        every = Likelihood(*(part.reshape(nothing.shape).copy() for part in screened))
-        for part, exact in zip(every, likelihood, strict=True):
-            part[:, cells] = exact[:, edges]
-        log_occam[:, cells] = candidates.log_occam[edges].T
-        floors = np.minimum(FAINTEST * screen.errors, ALWAYS_POSSIBLE).reshape(*nothing.shape, 1)
-        pairs = self._update(
-            self.edge_prior, every, learn, np.exp(log_occam)[..., None] * (SIZES.values[1:] >= floors)
+        cells = listed.places[candidates.targets[edges], candidates.sources[edges]]
+        pairs = self._pairs(
+            screen,
+            cells,
+            Likelihood(*(part[:, edges] for part in likelihood)),
+            candidates.log_occam[edges].T,
+            learn,
         )
 
         kernels = Mixture(*np.zeros((3, *origin.shape, len(SIZES.values))))
@@ -164,9 +158,30 @@ class Propagation:
         for chosen, mixture in found:
             kernels.weights[:, chosen], kernels.means[:, chosen] = mixture.weights, mixture.means
             kernels.variances[:, chosen] = mixture.variances
-        if learn:
-            self.contexts = self.edge_prior.new_contexts(pairs.weights, self.contexts)
         return pairs, kernels
+
+    def _pairs(
+        self, screen: Screen, cells: np.ndarray, exact: Likelihood, log_occam: np.ndarray, learn: bool
+    ) -> Mixture:
+        """The posterior of all listed pairs. Those at `cells` are candidates, with an `exact` likelihood."""
+        listed, nothing = screen.shortlist, np.zeros(screen.slopes.shape)
+        # One more pair, which is surely absent, stands for all that the sieve let go.
+        screened = nothing, screen.slopes, screen.curvatures, nothing, screen.log_occam, screen.errors
+        *every, occam, errors = np.concatenate([screened, np.zeros((len(screened), len(nothing), 1))], axis=2)
+        for part, own in zip((*every, occam), (*exact, log_occam), strict=True):
+            part[:, cells] = own
+        allowed = np.append(self.allowed[listed.pairs], False)
+        repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum())
+        floors = np.minimum(FAINTEST * errors, ALWAYS_POSSIBLE)[..., None]
+        points = SIZES.weigh(*every)
+        points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * (SIZES.values[1:] >= floors)
+        before = self.contexts[:, *listed.pairs]
+        contexts = np.c_[before, np.zeros(len(before), np.uint8)]
+        laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
+        pairs = replace(points, weights=laws)[:-1]
+        if learn:
+            self.contexts[:, *listed.pairs] = self.edge_prior.new_contexts(pairs.weights, before, listed)
+        return pairs
 
     def _update(
         self, prior: Prior, likelihood: Likelihood, learn: bool, factors: np.ndarray | float = 1.0
@@ -174,8 +189,9 @@ class Propagation:
         """The posterior under `prior`, with `factors` on the positive values."""
         points = prior.grid.weigh(*likelihood)
         points.weights[..., 1:] *= factors
-        contexts = self.contexts if prior is self.edge_prior else np.zeros(points.weights.shape[:2], int)
-        return replace(points, weights=prior.posterior(points.weights, contexts, learn))
+        contexts = np.zeros(points.weights.shape[:2], int)
+        repeats = np.ones(contexts.shape[1]) if learn else None
+        return replace(points, weights=prior.posterior(points.weights, contexts, repeats))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -4,6 +4,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from hawkesviz.estimators.pooled.models import class_model, weights_of
 from hawkesviz.estimators.pooled.posterior import Posterior
@@ -14,6 +15,7 @@ from hawkesviz.model.kernels import Terms
 from hawkesviz.model.link import link
 
 SURE = 0.95  # A less likely edge may also be too faint to measure, so its interval starts at 0.
+NEGLIGIBLE = 12.0  # the log-likelihood below the best at which a size no longer moves a bound
 SHAPE_ERROR = 0.02  # of a weight, from the dictionary having only a shape near the true one
 
 
@@ -52,7 +54,8 @@ def _findings(posterior: Posterior, roles: Roles, code: int) -> Findings:
     )
 
     # Pairs that were only screened are not reported, and shared activity is no evidence of an edge.
-    probability = np.minimum(1 - posterior.marginals.pairs.weights[code, :, 0].reshape(size, size), 0.5)
+    listed = posterior.screen.shortlist
+    probability = listed.matrix(np.minimum(1 - posterior.marginals.pairs.weights[code, :, 0], 0.5))
     probability[kernels[~kernels.of_population].pairs] = 0
     np.maximum.at(probability, kernels[is_edge].pairs, chances[is_edge])
     probability = np.clip(probability, 0, 1) * np.outer(fires[:-1], fires[:-1])
@@ -62,9 +65,8 @@ def _findings(posterior: Posterior, roles: Roles, code: int) -> Findings:
     edges, totals = kernels[reported], np.zeros((size, size))
     scales = scales * _efficiency(posterior, code)
     np.add.at(totals, edges.pairs, (sizes * scales)[reported])
-    scales[reported] *= (1 + posterior.search.swapped[code] / np.where(totals > 0, totals, np.inf))[
-        edges.pairs
-    ]
+    swapped = listed.matrix(posterior.search.swapped[code])
+    scales[reported] *= (1 + swapped / np.where(totals > 0, totals, np.inf))[edges.pairs]
     effects = posterior.dictionary.terms(*edges.pairs, edges.shapes, (sizes * scales)[reported])[0]
 
     interval, common_cause = _missed(posterior, code, effects), np.zeros((size, size), bool)
@@ -114,22 +116,39 @@ def _missed(posterior: Posterior, code: int, effects: Terms) -> np.ndarray:
     An edge can hide where it is slow, so each time scale counts by how well the data leave room for it.
     Inhibition is allowed for if the network has any.
     """
-    dictionary, bank, sizes = posterior.dictionary, posterior.search.bank, SIZES.values[1:]
+    dictionary, bank = posterior.dictionary, posterior.search.bank
     shapes = dictionary.bank == 0 if dictionary.fixed else slice(None)
-    law = posterior.propagation.edge_prior.sizes_law()
-    bounds = np.zeros((*bank.pulls.shape[1:3], 2))
-    for side, sign in enumerate((-1, 1)):
-        if sign < 0 and not (effects.weights < 0).any():
-            continue
-        for target, (pulls, information) in enumerate(
-            zip(bank.pulls[code], bank.information[code], strict=True)
-        ):
-            logs = sign * pulls[:, shapes, None] * sizes - (information[:, shapes, None] - 1) * sizes**2 / 2
-            chances = (np.exp(logs - logs.max(axis=(1, 2), keepdims=True)).sum(axis=1) * law).cumsum(axis=1)
-            points = (chances < 0.95 * chances[:, -1:]).sum(axis=1)
-            bounds[target, :, side] = sign * (sizes + SIZES.widths[1:])[points]
-    # An event can hardly prevent more than one other.
-    return np.maximum(bounds, -1) * posterior.units[:, :-1, None]
+    pulls, information = (np.ascontiguousarray(part[code][..., shapes]) for part in bank)
+    law, ends = posterior.propagation.edge_prior.sizes_law(), (SIZES.values + SIZES.widths)[1:]
+    bounds = np.zeros((*pulls.shape[:2], 2))
+    bounds[..., 1] = ends[_upper_points(pulls, information, 1.0, SIZES.values[1:], law)]
+    if (effects.weights < 0).any():  # An event can hardly prevent more than one other.
+        bounds[..., 0] = -np.minimum(ends[_upper_points(pulls, information, -1.0, SIZES.values[1:], law)], 1)
+    return bounds * (posterior.units[:, :-1] * posterior.knowledge.allowed)[..., None]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _upper_points(
+    pulls: np.ndarray, information: np.ndarray, sign: float, sizes: np.ndarray, law: np.ndarray
+) -> np.ndarray:
+    """For each pair, the index of the size below which it has 95% of its posterior over shapes and sizes."""
+    points, chances = np.zeros(pulls.shape[:2], np.intp), np.empty(len(sizes))
+    logs = np.empty((pulls.shape[2], len(sizes)))
+    for pair in np.ndindex(points.shape):
+        top = -1e300
+        for shape in range(len(logs)):
+            pull, curvature = sign * pulls[pair][shape], information[pair][shape] - 1
+            for point in range(len(sizes)):
+                logs[shape, point] = sizes[point] * (pull - curvature * sizes[point] / 2)
+                top = max(top, logs[shape, point])
+        chances[:] = 0.0
+        for shape in range(len(logs)):
+            for point in range(len(sizes)):
+                if logs[shape, point] > top - NEGLIGIBLE:
+                    chances[point] += np.exp(logs[shape, point] - top)
+        below = (chances * law).cumsum()
+        points[pair] = np.searchsorted(below, 0.95 * below[-1])
+    return points
 
 
 def _efficiency(posterior: Posterior, code: int) -> np.ndarray:

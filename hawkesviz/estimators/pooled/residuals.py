@@ -5,6 +5,7 @@ The information is two thirds the expected one and one third the observed one, w
 peak as high as the Poisson likelihood's even when the counts are small.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,16 +15,25 @@ from hawkesviz.estimators.pooled.expansion import mean_slopes
 from hawkesviz.estimators.pooled.sample import LULL
 from hawkesviz.estimators.pooled.state import State
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.correlogram import correlograms, exposures
-from hawkesviz.model.link import link, link_slope
+from hawkesviz.model.correlogram import exposures, listed_correlograms
+from hawkesviz.model.features import Points, history
+from hawkesviz.model.link import link_and_slopes
 
 
 class Residuals(NamedTuple):
-    """Targets by sources by bins, after any axis for the classes."""
+    """Pairs by bins, after any axis for the classes."""
 
     scores: np.ndarray
     information: np.ndarray
     expected_information: np.ndarray
+
+    @classmethod
+    def stack(cls, by_class: Sequence["Residuals"], units: np.ndarray) -> "Residuals":
+        """With the class as a first axis, and for kernels in each pair's `units`."""
+        arrays = [np.array(parts) for parts in zip(*by_class, strict=True)]
+        for array, power in zip(arrays, (1, 2, 2), strict=True):
+            array *= units[:, None] ** power
+        return cls(*arrays)
 
 
 class Sources(NamedTuple):
@@ -58,50 +68,78 @@ class Sources(NamedTuple):
         return cls(exposures(paths, edges).T, np.maximum(clustering, 1) + rising * (paths.cut is None))
 
 
-def residuals(state: State, sources: Sources, edges: np.ndarray, peaks: np.ndarray) -> Residuals:
-    """`peaks` are the excitatory kernels in the bins between `edges`: targets by sources by bins."""
-    sample = state.sample
-    points, size = sample.points, sample.paths.n_components
-    slopes = link_slope(state.background, state.triggered)
-    # In a lull one event would outweigh all the others, so there the weights are capped.
-    floors = (
-        LULL * np.bincount(sample.paths.kinds, minlength=size) / sample.paths.end_times.sum() * sample.probed
-    )
-    slopes /= np.maximum(
-        floors[points.targets] / (state.background + np.maximum(state.triggered, 0) + 1e-150), 1
-    )
-    leverages = slopes / (link(state.background, state.triggered) + 1e-150)
-    # An event weighs λ'/λ and its square; a quadrature point λ'/ρ and 1/ρ.
-    with np.errstate(divide="ignore"):
-        spans = 1 / sample.densities
-    weights = np.where(
-        points.observed[:, None],
-        np.column_stack([leverages, leverages**2]),
-        np.column_stack([slopes * spans, spans]),
-    )
-    rows, n_rows = points.targets + size * ~points.observed, size * (1 + sample.probed.any())
-    sums = correlograms(sample.paths, points, rows, n_rows, weights, edges).swapaxes(2, 3)
-    totals = (
-        np.array([np.bincount(rows, column, 2 * size) for column in weights.T]).T[..., None, None] + 1e-150
-    )
+class Unexplained:
+    """One class's points, weighted so that their correlograms give the `Residuals` of a `state`."""
 
-    observed, squares, expected = sums[:size, 0], sums[:size, 1], sources.exposures
-    usual = totals[size:, 0] / totals[size:, 1]  # the link's mean slope
-    if sample.probed.any():
-        expected = expected * mean_slopes(sums[size:, 0], sums[size:, 1], expected, usual)
-    # The baseline is free, so what a constant rate would explain is taken out.
-    constant = totals[:size, 0] - usual * sample.paths.end_times.sum()
-    scores = observed - expected - constant * squares / totals[:size, 1]
-    # Σ n (λ'/λ)² ought to be Σ n λ'/λ times a mean of λ'/λ. The few events at low rates that would dominate
-    # that mean may not have happened, so three are assumed; but the rate is at least the pair's own kernel.
-    overall = totals[:size, 1] / totals[:size, 0]
-    leverage = np.minimum((squares + 3 * overall**2) / (observed + 3 * overall), 1 / (peaks + 1e-300))
-    noise = state.quadrature_noise[:, None, None]
-    # Clustering blurs a kernel's size more than its shape, which is all that is asked of a kernel in the
-    # model.
-    clustering = np.where(peaks.any(axis=-1, keepdims=True), np.sqrt(sources.clustering), sources.clustering)
-    fisher = expected * leverage * clustering / noise
-    return Residuals(scores / noise, (2 * fisher + squares * clustering / noise) / 3, fisher)
+    def __init__(self, state: State) -> None:
+        sample = state.sample
+        points, paths, size = sample.points, sample.paths, sample.paths.n_components
+        self.duration, self.probed, self.noise = paths.end_times.sum(), sample.probed, state.quadrature_noise
+        # In a lull one event would outweigh all the others, so there the weights are capped.
+        floors = LULL * np.bincount(paths.kinds, minlength=size) / self.duration * sample.probed
+        self.weights = _weights(points, sample.densities, state.background, state.triggered, floors)
+        # Each target has a row for its events, and then one for its quadrature points.
+        self.past, self.rows = history(paths, points), points.targets + size * ~points.observed
+        totals = np.array([np.bincount(self.rows, column, 2 * size) for column in self.weights.T]) + 1e-150
+        self.at_events, self.at_probes = totals[:, :size], totals[:, size:]
+
+    def between(
+        self,
+        targets: np.ndarray,
+        listed: np.ndarray,
+        sources: Sources,
+        edges: np.ndarray,
+        peaks: np.ndarray | None = None,
+    ) -> Residuals:
+        """For the pairs that are `listed`, a mask of the `targets` by all sources, in the bins between `edges`.
+
+        `peaks` are their excitatory kernels in those bins.
+        """
+        size, probed = len(self.probed), self.probed[targets]
+        rows = np.full(2 * size, -1, np.int32)
+        rows[np.r_[targets, size + targets[probed]]] = np.arange(len(targets) + probed.sum())
+        both = np.r_[listed, listed[probed]]
+        sums = listed_correlograms(self.past, rows[self.rows], self.weights, edges, both)
+
+        row, source = np.nonzero(listed)
+        target, quadrature = targets[row, None], probed[row]
+        (observed, squares), (linked, plain) = sums[:, : len(row)], sums[:, len(row) :]
+        leverages, squared_leverages = self.at_events[:, target]
+        usual = np.divide(*self.at_probes[:, target])  # the link's mean slope
+        expected, clustering = sources.exposures[source], sources.clustering[source]
+        expected[quadrature] *= mean_slopes(linked, plain, expected[quadrature], usual[quadrature])
+        # The baseline is free, so what a constant rate would explain is taken out.
+        scores = observed - expected - (leverages - usual * self.duration) / squared_leverages * squares
+        # Σ n (λ'/λ)² ought to be Σ n λ'/λ times a mean of λ'/λ. The few events at low rates that would
+        # dominate that mean may not have happened, so three are assumed.
+        overall = squared_leverages / leverages
+        leverage = (squares + 3 * overall**2) / (observed + 3 * overall)
+        if peaks is not None:
+            leverage = np.minimum(
+                leverage, 1 / (peaks + 1e-300)
+            )  # The rate is at least the pair's own kernel.
+            # Clustering blurs a kernel's size more than its shape, which is all that is asked of one here.
+            clustering[peaks.any(axis=1)] **= 0.5
+        clustering /= self.noise[target]
+        fisher = expected * leverage * clustering
+        return Residuals(scores / self.noise[target], (2 * fisher + squares * clustering) / 3, fisher)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _weights(
+    points: Points, densities: np.ndarray, backgrounds: np.ndarray, triggered: np.ndarray, floors: np.ndarray
+) -> np.ndarray:
+    """An event weighs λ'/λ and its square; a quadrature point λ'/ρ and 1/ρ. Points by those two."""
+    weights, observed = np.empty((len(densities), 2)), points.observed
+    for point, target in enumerate(points.targets):
+        rate, slope, _ = link_and_slopes(backgrounds[point], triggered[point])
+        slope /= max(floors[target] / (backgrounds[point] + max(triggered[point], 0.0) + 1e-150), 1.0)
+        if observed[point]:
+            weights[point, 0] = slope / (rate + 1e-150)
+            weights[point, 1] = weights[point, 0] ** 2
+        else:
+            weights[point, 0], weights[point, 1] = slope / densities[point], 1 / densities[point]
+    return weights
 
 
 @njit(cache=True, nogil=True)

@@ -36,9 +36,12 @@ def roles_of(posterior: Posterior) -> Roles:
         return result
 
     octaves = np.abs(np.log(dictionary.medians[dictionary.bank] / lags[:, None])).argmin(axis=1)
-    pulls, information = (part.sum(axis=0) for part in posterior.search.bank)
-    z = pulls / np.sqrt(information)
-    forward, backward = z[targets, sources, octaves], z[sources, targets, octaves]
+
+    def z_scores(into: np.ndarray, out_of: np.ndarray) -> np.ndarray:
+        pulls, information = (part[:, into, out_of, octaves].sum(axis=0) for part in posterior.search.bank)
+        return pulls / np.sqrt(information)
+
+    forward, backward = z_scores(targets, sources), z_scores(sources, targets)
     mutual = likely & ~loops & (backward > np.maximum(forward / 3, 2))
 
     slow_lag, shared = posterior.search.shared.slow_lag, population.copy()

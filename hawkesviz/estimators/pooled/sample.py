@@ -116,6 +116,7 @@ def _quadrature(
 
     order, starts = grouped(whole.kinds, size)
     shapes, recordings = candidates.shapes, whole.owners
+    strengths = np.ones(whole.n_events) if whole.strengths is None else whole.strengths
     by_kernel, n_kernels = np.zeros(len(candidates)), np.bincount(candidates.targets, minlength=size)
     for index in np.flatnonzero(inhibited[candidates.targets] & ~candidates.of_population):
         target, source = candidates.targets[index], candidates.sources[index]
@@ -125,10 +126,12 @@ def _quadrature(
             wanted = KERNEL_POINTS * enough[target] * min(6 / n_kernels[target], 1)
             steps = np.arange(np.ceil(wanted * len(events) / counts[source]))
             shift = (target + source) * GOLDEN[1] % 1
-            chosen = events[((steps + shift) * len(events) / len(steps)).astype(int)]
+            # Events are drawn by their strengths, so that the points' density follows the feature.
+            passed = strengths[events].cumsum()
+            chosen = events[np.searchsorted(passed, (steps + shift) * passed[-1] / len(steps))]
             lags = dictionary.quantiles(shapes[index], (0.5 + steps * GOLDEN[0]) % 1)
             parts.append(on_paths(paths, recordings[chosen], whole.times[chosen] + lags, target))
-            by_kernel[index] = len(steps) / len(events)
+            by_kernel[index] = len(steps) / passed[-1]
     return merge(*parts)[0], even / clock[-1], by_kernel
 
 

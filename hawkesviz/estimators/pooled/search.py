@@ -1,5 +1,6 @@
 """A round of the search: each pair gets its likeliest shape, and kernels that may be real are candidates."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from scipy.special import logit
 from hawkesviz import work
 from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.evidence import Bank, Choice, Evidence
-from hawkesviz.estimators.pooled.residuals import Residuals
+from hawkesviz.estimators.pooled.residuals import Residuals, Sources, Unexplained
 from hawkesviz.estimators.pooled.shapes import Dictionary, ShapeLaw, learn_law
 from hawkesviz.estimators.pooled.shared import SharedActivity
+from hawkesviz.estimators.pooled.shortlist import SMALL, Shortlist, Sieve
+from hawkesviz.estimators.wiring import Knowledge
 
 ENTER, LEAVE = 0.1, 0.03  # the probabilities at which a pair becomes a candidate, and ceases to be one
 FURTHER = 4.0  # the log Bayes factor that a second kernel of a pair needs
@@ -20,12 +23,14 @@ MAX_NEW, MAX_KERNELS = 16, 128  # for one target, in a round and in all: a row's
 SLOW_INHIBITION = 0.2  # events of the source within the median lag, of which a peak has five times as many
 DENSE = 0.25  # the share of pairs that are likely edges
 TEACHERS = 400  # the likeliest pairs, from which the law of shapes is learnt
+SIEVE_ROUNDS = 2  # from one sieving to the next: new edges take that long to settle
 CHUNK = 200_000  # numbers in a block of evidence: it stays in the processor's cache
 
 
 class Screen(NamedTuple):
-    """Each pair's log-likelihood in the size of its main kernel, from 0: classes by targets by sources."""
+    """Each listed pair's log-likelihood in the size of its main kernel, from 0: classes by pairs."""
 
+    shortlist: Shortlist
     slopes: np.ndarray
     curvatures: np.ndarray
     errors: np.ndarray  # standard errors
@@ -33,7 +38,7 @@ class Screen(NamedTuple):
 
     @classmethod
     def blank(cls, n_classes: int, size: int) -> "Screen":
-        return cls(*np.zeros((4, n_classes, size, size)))
+        return cls(Shortlist(np.eye(size, dtype=bool)), *np.zeros((4, n_classes, size)))
 
 
 class Revision(NamedTuple):
@@ -46,82 +51,71 @@ class Revision(NamedTuple):
 class Search:
     """`counts` are the events of each component in all classes together, over `duration`.
 
-    The `uneven` components have a background with deep lulls.
+    The `uneven` components have a background with deep lulls. Only the `allowed` pairs can become edges.
     """
 
     def __init__(
         self,
         dictionary: Dictionary,
+        sources: Sequence[Sources],
         units: np.ndarray,
         counts: np.ndarray,
         duration: float,
         tick: float,
         uneven: np.ndarray,
+        knowledge: Knowledge,
     ) -> None:
-        self.dictionary, self.units, self.counts, self.size = dictionary, units, counts, len(counts)
+        self.dictionary, self.sources, self.units, self.counts = dictionary, sources, units, counts
+        self.tick, self.uneven, self.rates, self.size = tick, uneven, counts / duration, len(counts)
         self.edge_law = self.loop_law = ShapeLaw(dictionary.edge_prior, ENTER)
-        self.shared = SharedActivity(dictionary, units, counts, duration)
+        self.shared = SharedActivity(dictionary, units, counts, duration, ~knowledge.inputs)
+        self.allowed = knowledge.allowed & np.outer(counts > 0, counts > 0)
+        self.shortlist, self.n_rounds = (
+            Shortlist(np.ones((self.size, self.size), bool) * (self.size <= SMALL)),
+            0,
+        )
+        self.bank = Bank(*np.zeros((2, len(sources), self.size, self.size, len(dictionary.bank)), np.float32))
         # The screening's log-odds for the pairs that proved absent.
         self.refuted = np.full((self.size, self.size), -np.inf)
         self.dense = False
-        self.tick, self.uneven, self.rates = tick, uneven, counts / duration
 
     def revise(
         self,
         candidates: Candidates,
-        residuals: Residuals,
+        unexplained: Sequence[Unexplained],
         probabilities: np.ndarray,
         own_gains: bool,
         steady: np.ndarray,
     ) -> Revision:
-        """`probabilities` are the highest that any class has for each pair. It uses up the `residuals`.
+        """`probabilities` are the highest that any class has for each pair, [target, source].
 
         A target is `steady` if its last step was small. If not, its residuals may show an overshoot.
         """
-        self.scores, self.information, self.expected = self.residuals = residuals
-        for array, power in zip(residuals, (1, 2, 2), strict=True):
-            array *= self.units[:, :-1, None] ** power
         population, kernels = candidates[candidates.of_population], candidates[~candidates.of_population]
         mains, further = kernels[kernels.main], kernels[~kernels.main]
-        self._give_back(mains, mains.sizes)
-        self.swapped = self._mute_swapped() if self.tick else np.zeros(self.scores.shape[:-1])
-        self.bank = Bank.of(self.dictionary, residuals)
-
+        self._look(unexplained, kernels)
         population, joining, gain = self.shared.revise(population, self.bank)
-        self.null = self.shared.null(residuals, own_gains)
-        choice = self._screen(mains)
-        densities = np.where(np.eye(self.size), self.loop_law.density, self.edge_law.density)
-        log_odds = choice.log_factors.reshape(self.size, self.size) + logit(np.minimum(densities, 0.5))
+        self.null = self.shared.null(self.residuals, self.shortlist, own_gains)
+
+        listed, choice = self.shortlist, self._screen()
+        densities = np.where(listed.loops, self.loop_law.density, self.edge_law.density)
+        log_odds = choice.log_factors + logit(np.minimum(densities, 0.5))
         mains, refit = self._rechoose(mains)
-        barred = self._barred(*np.divmod(np.arange(self.size**2), self.size), choice).reshape(log_odds.shape)
+        present = listed.places[mains.pairs]
         stays = (mains.probabilities.max(axis=1) > LEAVE) | (
-            (refit.gains > FURTHER) & (log_odds[mains.pairs] > 0)
+            (refit.gains > FURTHER) & (log_odds[present] > 0)
         )
         stays &= ~self._barred(*mains.pairs, refit)
-        # The exact likelihood overrules the screening, until that has new evidence, unless it was
-        # itself unsettled or discounted.
-        self.refuted = np.minimum(self.refuted, log_odds)
-        absent = mains[~stays & steady[mains.targets] & (mains.inflation.max(axis=1) < 1.5)]
-        self.refuted[absent.pairs] = log_odds[absent.pairs]
-        refuted = (
-            (log_odds > logit(ENTER)) & (log_odds < self.refuted + FURTHER) & (self.refuted > logit(ENTER))
-        )
-        refuted |= barred
-        # Where the data say nothing, a sparse prior alone must not bring a pair in.
-        hinted = choice.log_factors.reshape(log_odds.shape) > -0.5
-        wanted = (
-            (hinted & (log_odds > logit(ENTER))) | (probabilities > np.where(hinted, ENTER, 1.5 * ENTER))
-        ) & ~refuted
-        # In a dense network faint edges add up, and only the exact likelihood can share that among them.
-        self.dense = (probabilities.mean() > DENSE) and not self.shared.suspected and self.dictionary.fixed
-        wanted |= self.dense & (choice.signs > 0).reshape(wanted.shape)
-        wanted &= np.outer(self.counts > 0, self.counts > 0)
-        wanted[mains.pairs] = False
-        # New shared activity first takes what it can explain.
-        allowed = wanted & np.eye(self.size, dtype=bool) if len(joining) else wanted
-        allowed = allowed & (steady[:, None] | (choice.signs > 0).reshape(allowed.shape))
-        admitted = self._most_promising(np.where(allowed, log_odds, -np.inf), candidates)
-        new = self._new(np.nonzero(admitted), choice.of(admitted.ravel()))
+        absent = present[~stays & steady[mains.targets] & (mains.inflation.max(axis=1) < 1.5)]
+        refuted = self._refuted(log_odds, absent) | self._barred(*listed.pairs, choice)
+
+        wanted = self._wanted(choice, log_odds, probabilities[listed.pairs], refuted)
+        wanted[present] = False
+        ready = wanted & (steady[listed.targets] | (choice.signs > 0))
+        if len(joining):  # New shared activity first takes what it can explain.
+            ready &= listed.loops
+        admitted = self._most_promising(np.where(ready, log_odds, -np.inf), candidates)
+        new = self._new(np.flatnonzero(admitted), choice.of(admitted))
 
         further = self._revise_further(further[further.probabilities.max(axis=1) > ENTER])
         settled = (
@@ -131,26 +125,67 @@ class Search:
             & (refit.gains < 3 + refit.log_factors / 50)
         )
         refinements, promised = self._refinements(mains[settled], kernels)
-        gains = (
-            gain,
-            promised,
-            refit.gains[stays & (mains.targets != mains.sources)].max(initial=0),
-            log_odds[admitted].max(initial=0),
-        )
+        reshaped = refit.gains[stays & (mains.targets != mains.sources)].max(initial=0)
+        gain = max(gain, promised, reshaped, log_odds[admitted].max(initial=0))
 
-        # Pairs that must wait their turn may owe their excess to those that go first, so they say nothing
-        # yet.
-        heard = ~(wanted & ~admitted).reshape(-1, 1)
-        parts = (
-            choice.pulls * heard * ~refuted.reshape(-1, 1),
-            choice.information * heard,
-            choice.information**-0.5,
-            choice.log_occam,
-        )
-        screen = Screen(*(part.T.reshape(-1, self.size, self.size) for part in parts))
-        del self.residuals, self.scores, self.information, self.expected
+        # Pairs that must wait their turn may owe their excess to those that go first, so they say nothing yet.
+        heard = admitted | ~wanted
+        slopes, curvatures = choice.pulls.T * (heard & ~refuted), choice.information.T * heard
+        screen = Screen(listed, slopes, curvatures, choice.information.T**-0.5, choice.log_occam.T)
+        del self.residuals
         kept = Candidates.join([population, mains[stays], further])
-        return Revision(kept, Candidates.join([joining, new, refinements]), screen, max(gains))
+        return Revision(kept, Candidates.join([joining, new, refinements]), screen, gain)
+
+    def _look(self, unexplained: Sequence[Unexplained], kernels: Candidates) -> None:
+        """Renew the shortlist, its residuals without each pair's main kernel, and the bank."""
+        if self.size > SMALL and self.n_rounds % SIEVE_ROUNDS == 0:
+            listed, witnesses = np.eye(self.size, dtype=bool), self.shared.witnesses
+            listed[kernels.pairs] = listed[witnesses[:, None], witnesses] = True
+            sieve = Sieve(self.dictionary, self.sources, self.units)
+            self.shortlist = Shortlist(listed | sieve(unexplained, self.allowed & ~listed, self.bank))
+        self.n_rounds += 1
+        dictionary, shortlist, positive = self.dictionary, self.shortlist, kernels[kernels.signs > 0]
+
+        def of_class(code: int) -> Residuals:
+            weights = positive.sizes[:, code] * self.units[positive.pairs]
+            peaks = np.zeros((len(shortlist), len(dictionary.edges) - 1))
+            np.add.at(
+                peaks,
+                shortlist.places[positive.pairs],
+                weights[:, None] * dictionary.densities[positive.shapes],
+            )
+            return unexplained[code].between(
+                np.arange(self.size), shortlist.mask, self.sources[code], dictionary.edges, peaks
+            )
+
+        found = work.parallel(of_class, range(len(unexplained)))
+        self.residuals = Residuals.stack(found, self.units[shortlist.pairs])
+        self._give_back(kernels[kernels.main], kernels.sizes[kernels.main])
+        self.swapped = self._mute_swapped() if self.tick else np.zeros((len(found), len(shortlist)))
+        for every, own in zip(
+            self.bank, Bank.of(dictionary.densities[dictionary.bank], self.residuals), strict=True
+        ):
+            every[:, *shortlist.pairs] = own
+
+    def _refuted(self, log_odds: np.ndarray, absent: np.ndarray) -> np.ndarray:
+        """The exact likelihood overrules the screening, until that has new evidence."""
+        known = np.minimum(self.refuted[self.shortlist.pairs], log_odds)
+        known[absent] = log_odds[absent]
+        self.refuted[self.shortlist.pairs] = known
+        return (known > logit(ENTER)) & (log_odds < known + FURTHER)
+
+    def _wanted(
+        self, choice: Choice, log_odds: np.ndarray, probabilities: np.ndarray, refuted: np.ndarray
+    ) -> np.ndarray:
+        """The listed pairs that deserve the exact likelihood."""
+        # Where the data say nothing, a sparse prior alone must not bring a pair in.
+        hinted = choice.log_factors > -0.5
+        wanted = (hinted & (log_odds > logit(ENTER))) | (probabilities > np.where(hinted, ENTER, 1.5 * ENTER))
+        # In a dense network faint edges add up, and only the exact likelihood can share that among them.
+        self.dense = (
+            probabilities.sum() > DENSE * self.size**2 and not self.shared.suspected and self.dictionary.fixed
+        )
+        return ((wanted & ~refuted) | (self.dense & (choice.signs > 0))) & self.allowed[self.shortlist.pairs]
 
     def _barred(self, targets: np.ndarray, sources: np.ndarray, choice: Choice) -> np.ndarray:
         """A slow inhibition would only reshape lulls or shared activity, which is the background's job."""
@@ -167,32 +202,32 @@ class Search:
         Where one direction is the stronger, the other's lags within a tick are not heard. This gives
         the weight that each edge has there.
         """
-        edges, events = self.dictionary.edges, self.units[:, :-1] * (self.counts + 1)
+        (scores, information, expected), listed, edges = self.residuals, self.shortlist, self.dictionary.edges
+        events, back = self.units[listed.pairs] * (self.counts[listed.sources] + 1), listed.reverses
         near, within = edges[1:] <= 3 * self.tick, edges[1:] <= 1.2 * self.tick
-        pulls, information = (
-            part[..., near].sum(axis=(0, -1)) + 1e-100 for part in (self.scores, self.information)
-        )
-        excess, variance = events * pulls / information, events**2 / information
-        weaker = excess.T - excess > 1.5 * np.sqrt(variance + variance.T)
-        heights = self.scores[..., within].sum(axis=-1) / (self.expected[..., within].sum(axis=-1) + 1e-300)
-        muted = weaker[..., None] & within
-        self.scores[:, muted] = 0
-        return (weaker * np.maximum(heights, 0) * edges[within.sum()] * events).swapaxes(1, 2) / (
-            self.counts + 1
-        )
+        pulls, precision = (part[..., near].sum(axis=(0, -1)) + 1e-100 for part in (scores, information))
+        excess, variance = events * pulls / precision, events**2 / precision
+        weaker = excess[back] - excess > 1.5 * np.sqrt(variance + variance[back])
+        heights = scores[..., within].sum(axis=-1) / (expected[..., within].sum(axis=-1) + 1e-300)
+        scores[:, weaker[:, None] & within] = 0
+        swapped = weaker * np.maximum(heights, 0) * edges[within.sum()] * events
+        return swapped[:, back] / (self.counts[listed.sources] + 1)
 
     def _give_back(self, kernels: Candidates, sizes: np.ndarray) -> None:
         """Add to the scores what these kernels, of different pairs, explain at these sizes."""
-        own = slice(None), *kernels.pairs
+        places = self.shortlist.places[kernels.pairs]
         heights = (kernels.signs * sizes.T)[..., None] * self.dictionary.densities[kernels.shapes]
-        self.scores[own] += self.information[own] * heights
+        self.residuals.scores[:, places] += self.residuals.information[:, places] * heights
 
-    def _evidence(self, targets: np.ndarray, sources: np.ndarray) -> Evidence:
-        return Evidence(self.dictionary, self.residuals, self.null, (targets, sources))
+    def _evidence(self, places: np.ndarray) -> Evidence:
+        return Evidence(self.dictionary, self.residuals, self.null, places)
 
-    def _choose(self, targets: np.ndarray, sources: np.ndarray, further: bool = False) -> Choice:
+    def _choose(self, places: np.ndarray, further: bool = False) -> Choice:
         """For any pairs that have no kernel to keep."""
-        loops, length = targets == sources, max(CHUNK // len(self.dictionary) // len(self.scores), 1)
+        loops, length = (
+            self.shortlist.loops[places],
+            max(CHUNK // len(self.dictionary) // len(self.sources), 1),
+        )
         groups = [np.flatnonzero(~loops), np.flatnonzero(loops)]
         blocks = [
             (group[start : start + length], kind)
@@ -202,7 +237,7 @@ class Search:
 
         def choose(block: tuple[np.ndarray, int]) -> Choice:
             chosen, are_loops = block[0], bool(block[1])
-            return self._evidence(targets[chosen], sources[chosen]).choose(self._law(are_loops, further))
+            return self._evidence(places[chosen]).choose(self._law(are_loops, further))
 
         joined = Choice(*map(np.concatenate, zip(*work.parallel(choose, blocks), strict=True)))
         return joined.of(np.argsort(np.concatenate(groups)))
@@ -212,17 +247,18 @@ class Search:
             return self.dictionary.prior
         return (self.loop_law if loops else self.edge_law).probabilities
 
-    def _screen(self, mains: Candidates) -> Choice:
+    def _screen(self) -> Choice:
         """Each pair's best shape, after learning the laws of shapes from the likeliest pairs."""
-        targets, sources = np.divmod(np.arange(self.size**2), self.size)
-        choice, first = self._choose(targets, sources), self.dictionary.edge_prior
+        choice, first = self._choose(np.arange(len(self.shortlist))), self.dictionary.edge_prior
+        allowed = self.allowed[self.shortlist.pairs]
         for loops in (False, True):
-            cells = np.flatnonzero((targets == sources) == loops)
+            cells = np.flatnonzero((self.shortlist.loops == loops) & allowed)
             if len(cells):
                 best = cells[np.argsort(-choice.log_factors[cells], kind="stable")[:TEACHERS]]
                 best = best[(choice.log_factors[best] > -1) | (np.arange(len(best)) < 8)]
-                evidence = self._evidence(targets[best], sources[best])
-                law = learn_law(self.dictionary, first, evidence.log_factors, len(cells))
+                evidence = self._evidence(best)
+                n_pairs = len(cells) if loops else self.allowed.sum() - self.allowed.trace()
+                law = learn_law(self.dictionary, first, evidence.log_factors, n_pairs)
                 for field, values in zip(choice, evidence.choose(law.probabilities), strict=True):
                     field[best] = values
                 if loops:
@@ -233,14 +269,15 @@ class Search:
 
     def _most_promising(self, log_odds: np.ndarray, candidates: Candidates) -> np.ndarray:
         room = np.minimum(MAX_KERNELS - np.bincount(candidates.targets, minlength=self.size), MAX_NEW)
-        places = np.argsort(np.argsort(-log_odds, axis=1, kind="stable"), axis=1)
-        return np.isfinite(log_odds) & (places < room[:, None])
+        targets, ranks = self.shortlist.targets, np.empty(len(log_odds), int)
+        ranks[np.lexsort((-log_odds, targets))] = np.arange(len(targets)) - np.searchsorted(targets, targets)
+        return np.isfinite(log_odds) & (ranks < room[targets])
 
-    def _new(self, pairs: tuple[np.ndarray, ...], choice: Choice) -> Candidates:
+    def _new(self, places: np.ndarray, choice: Choice) -> Candidates:
         """Newton's steps only creep up a high peak, so kernels start at Fisher scoring's lead over them."""
-        expected = np.vecdot(
-            self.expected[:, pairs[0], pairs[1]], self.dictionary.densities[choice.shapes] ** 2
-        ).T
+        pairs = self.shortlist.targets[places], self.shortlist.sources[places]
+        squares = self.dictionary.densities[choice.shapes] ** 2
+        expected = np.vecdot(self.residuals.expected_information[:, places], squares).T
         sizes = np.clip(choice.pulls / (expected / choice.inflation + 1), 0, 1)
         new = Candidates.new(pairs, choice.shapes, choice.signs, sizes)
         return replace(
@@ -256,7 +293,8 @@ class Search:
         loops, parts, choices = kernels.targets == kernels.sources, [], []
         for are_loops in (False, True):
             some, law = kernels[loops == are_loops], self._law(are_loops, further)
-            evidence, before = self._evidence(*some.pairs), self.dictionary.signed(some.signs, some.shapes)
+            evidence = self._evidence(self.shortlist.places[some.pairs])
+            before = self.dictionary.signed(some.signs, some.shapes)
             choice = evidence.choose(law, before)
             after = self.dictionary.signed(choice.signs, choice.shapes)
             ratios = np.clip(evidence.pooled_sizes(after) / evidence.pooled_sizes(before), 0.2, 2)[:, None]
@@ -293,13 +331,14 @@ class Search:
         full = np.zeros((self.size, self.size), bool)
         full[kernels[kernels.ranks == MAX_RANK - 1].pairs] = True
         mains = mains[~full[mains.pairs] & (not self.dictionary.fixed)]
-        choice = self._choose(*mains.pairs, further=True)
+        places = self.shortlist.places[mains.pairs]
+        choice = self._choose(places, further=True)
         # Kernels that cancel could deny events outright. Only a loop needs them: a pause, and then a burst.
         chosen = (
             (choice.log_factors > FURTHER)
             & ~self._barred(*mains.pairs, choice)
             & ((choice.signs == mains.signs) | (mains.targets == mains.sources))
         )
-        return self._new(mains[chosen].pairs, choice.of(chosen)), (choice.log_factors[chosen] - FURTHER).max(
+        return self._new(places[chosen], choice.of(chosen)), (choice.log_factors[chosen] - FURTHER).max(
             initial=0
         )

@@ -106,8 +106,10 @@ def _scales(low: float, high: float, per_octave: int) -> np.ndarray:
 
 def _family(family: Family, edges: np.ndarray) -> Terms:
     low, high = edges[1] / 2, edges[-1] / 2
-    if family.rise > 2 or family.fall > 1:  # Only fine bins resolve these.
-        low, high = edges[1], edges[2:][edges[2:] < 1.9 * edges[1:-1]].max() / 1.5
+    if family.rise > 1 or family.fall > 1:  # Only fine bins resolve these.
+        high = edges[2:][edges[2:] < 1.9 * edges[1:-1]].max() / 1.5
+    if family.rise > 2 or family.fall > 1:
+        low = edges[1]
     means = _scales(low, high, family.per_octave)
     return Terms(np.arange(len(means)), 0, 1, means, family.rise, family.fall)
 

@@ -13,6 +13,7 @@ from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.evidence import Bank, Null
 from hawkesviz.estimators.pooled.residuals import Residuals
 from hawkesviz.estimators.pooled.shapes import Dictionary
+from hawkesviz.estimators.pooled.shortlist import Shortlist
 from hawkesviz.model.kernels import POPULATION
 
 MANY = 5  # Fewer components than this may well all excite one another quickly.
@@ -32,11 +33,19 @@ QUARTILE = 0.674  # of the standard normal law
 
 
 class SharedActivity:
+    """Only components that are `explained` can be witnesses: an input leads the others."""
+
     def __init__(
-        self, dictionary: Dictionary, units: np.ndarray, counts: np.ndarray, duration: float
+        self,
+        dictionary: Dictionary,
+        units: np.ndarray,
+        counts: np.ndarray,
+        duration: float,
+        explained: np.ndarray,
     ) -> None:
         self.dictionary, self.units, self.counts = dictionary, units, counts
-        self.witnesses = np.argsort(-counts, kind="stable")[: min(WITNESSES, np.count_nonzero(counts))]
+        busiest = np.argsort(-counts * explained, kind="stable")
+        self.witnesses = busiest[: min(WITNESSES, np.count_nonzero(counts * explained))]
         self.across = ~np.eye(len(self.witnesses), dtype=bool)
         self.slow_lag = SLOW * duration / max(counts.mean(), 1)
         self.slow = dictionary.medians[dictionary.bank] > self.slow_lag
@@ -63,8 +72,8 @@ class SharedActivity:
         ]
 
         # The edges of different classes may add up to tie all pairs, so one class is asked alone.
-        code = bank.information.sum(axis=(1, 2, 3)).argmax()
-        z = self._witnessed((bank.pulls[code] / np.sqrt(bank.information[code]))[None])
+        code = bank.information[:, self.witnesses].sum(axis=(1, 2, 3)).argmax()
+        z = self._witnessed(bank.pulls[code, None]) / np.sqrt(self._witnessed(bank.information[code, None]))
         octave, joining = self._alike(z), np.zeros(0, int)
         # For the same reason those edges have one round to explain it before the population is asked.
         if (
@@ -86,28 +95,26 @@ class SharedActivity:
         )
         return population, replace(new, sizes=new.sizes / 8), gain
 
-    def null(self, residuals: Residuals, own_gains: bool) -> Null:
+    def null(self, residuals: Residuals, shortlist: Shortlist, own_gains: bool) -> Null:
         """The mean kernel of the bulk of the pairs, and the shapes along which they vary beyond noise.
 
         Gains of their own may go together in some components, which ties those at all lags of a path.
         """
-        dictionary, levels = self.dictionary, self.counts[:, None] / self.units[:, :-1]
+        dictionary, levels = self.dictionary, self.counts[shortlist.targets] / self.units[shortlist.pairs]
         null, widely = (
             Null(levels, np.zeros(len(dictionary.edges) - 1)),
             self.suspected and (self.allowed & ~self.slow).any(),
         )
         if len(self.witnesses) < 3 or not (self.suspected or own_gains):
             return null
-        roots = np.sqrt(self._witnessed(residuals.information)[self.across] + 1e-300)
-        z = self._witnessed(residuals.scores)[self.across] / roots
+        places = shortlist.places[self.witnesses[:, None], self.witnesses][self.across]
+        roots = np.sqrt(residuals.information[:, places].sum(axis=0) + 1e-300)
+        z = residuals.scores[:, places].sum(axis=0) / roots
         lasting = (dictionary.medians > dictionary.edges[-1] / 8) | (dictionary.medians > self.slow_lag)
         options = dictionary.densities[lasting | widely][::3] * np.median(roots, axis=0)
         options /= np.linalg.norm(options, axis=1, keepdims=True)
         if widely:
-            loadings, typical = (
-                roots * self._witnessed(levels[None])[self.across, None],
-                np.ones(len(z), bool),
-            )
+            loadings, typical = roots * levels[places, None], np.ones(len(z), bool)
             for _ in range(3):  # Least squares, without the quarter of the pairs that is furthest from it.
                 mean = (loadings * z)[typical].sum(axis=0) / ((loadings**2)[typical].sum(axis=0) + 1e-300)
                 distances = np.abs((z - loadings * mean) @ options.T).max(axis=1)
@@ -130,7 +137,7 @@ class SharedActivity:
 
     def _witnessed(self, values: np.ndarray) -> np.ndarray:
         """Summed over classes, for the witnesses' pairs."""
-        return values[:, self.witnesses[:, None], self.witnesses].sum(axis=0)
+        return values[:, self.witnesses[:, None], self.witnesses].sum(axis=0, dtype=float)
 
     def _alike(self, z: np.ndarray) -> int | None:
         """The octave of the typical pair's clearest excess, if nearly all pairs have one there."""
