@@ -77,7 +77,6 @@ class HawkesNetwork(Network):
 
     def fit(self, paths: Paths, y: None = None) -> Self:
         check_training(paths)
-        check_size(1, paths.n_components)
         decay, paths = given_decay(self.decay), joined(paths)
         knowledge, self.tick_ = Knowledge.of(paths.components, self.inputs, self.forbidden), clock_tick(paths)
         with work.serial_blas():

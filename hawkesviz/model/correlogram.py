@@ -107,8 +107,9 @@ def _accumulate(
     times, kinds, offsets, recordings, moments, order, _ = past
     places, run_starts, run_sources, run_places = listing
     n_quick, n_slow = quick.shape[1], np.uint64(slow.shape[2])
-    # For each edge of the slow bins, the first event whose lag has not passed it. Counts go by source and bin.
-    cursors, counts = np.zeros(slow.shape[2] + 1, np.uint64), np.zeros(places.shape[1] * slow.shape[2])
+    # For each edge of the slow bins, the first event whose lag has not passed it.
+    cursors = np.zeros(slow.shape[2] + 1, np.uint64)
+    counts = np.zeros(places.shape[1] * slow.shape[2])  # by source, then by bin
     firsts, seconds = slow[0].ravel(), slow[1].ravel()
     recording, last, one = -1, np.uint64(0), np.uint64(1)
     for point in order:
@@ -128,10 +129,10 @@ def _accumulate(
             cursors[edge] = cursor
         for run in range(run_starts[row], run_starts[row + 1]):
             start, origin = np.uint64(run_places[run]) * n_slow, np.uint64(run_sources[run]) * n_slow
-            for cell in range(np.uint64(run_places[run + 1]) * n_slow - start):
-                count = counts[origin + cell]
-                firsts[start + cell] += first * count
-                seconds[start + cell] += second * count
+            for step in range(np.uint64(run_places[run + 1]) * n_slow - start):
+                count = counts[origin + step]
+                firsts[start + step] += first * count
+                seconds[start + step] += second * count
         cursor, lag_bin = cursors[0], n_quick - 1
         while cursor < last and times[cursor] < now:
             place = places[row, np.uint64(kinds[cursor])]

@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any
 
 from hawkesviz import checks
-from hawkesviz.estimators.pooled.posterior import MAX_PAIRS
 from hawkesviz.model.scenarios import scenario
 from hawkesviz.model.simulation import check_size
 from hawkesviz.study import published
@@ -76,10 +75,7 @@ class Study:
         ]
 
     def check_size(self, limit: int = checks.MAX_SIMULATED_EVENTS) -> None:
-        """Refuse a run that is too large for a method, or whose paths are expected to pass `limit` events."""
-        largest = int((MAX_PAIRS / N_CLASSES) ** 0.5)
-        if "Recommended" in self.methods and self.n_components[-1] > largest:
-            raise ValueError(f"The limit for Recommended is {largest} components. Leave it out of `methods`.")
+        """Refuse a run whose paths are expected to pass `limit` events."""
         most = max(n if names == ("Lasso",) else n + self.n_test for n, names in self._samples())
         for number, size in product(self.scenarios, self.n_components):
             truth = scenario(number, size, self.decay)

@@ -93,9 +93,9 @@ def test_it_beats_counts_on_passes(shared_data):
 
 
 def test_too_many_components_are_refused_at_once():
-    paths = replace(hz.Paths.from_lists([[[1]]], 2), components=[str(name) for name in range(1200)])
-    with pytest.raises(ValueError, match="limit is 1118 components"):
-        hz.HawkesNetwork().fit(paths)
+    paths = hz.Paths.from_lists([[[1]]] * 8, 2, labels=[0, 1, 2, 3] * 2)
+    with pytest.raises(ValueError, match="limit is 1732 components"):
+        hz.HawkesClassifier().fit(replace(paths, components=[str(name) for name in range(1800)]))
 
 
 def test_a_small_network_does_not_fill_with_faint_edges():

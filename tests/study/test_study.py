@@ -126,7 +126,6 @@ def test_cancelling_stops_the_threads():
         ({"n_paths": []}, "at least one"),
         ({"n_paths": 2.5}, "whole number"),
         ({"n_paths": 10**7}, "limit is 100,000,000"),
-        ({"n_components": 700, "methods": "all"}, "limit for Recommended"),
         ({"repeats": 0}, "repeats"),
         ({"repeats": 10**9}, "limit is 200,000"),
         ({"methods": ["PI", "SVM"]}, "no method 'svm'"),

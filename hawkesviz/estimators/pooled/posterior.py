@@ -43,9 +43,9 @@ MAX_PAIRS = 12_000_000  # classes × components². What is kept of each pair the
 
 def check_size(n_classes: int, size: int) -> None:
     if n_classes * size**2 > MAX_PAIRS:
-        classes = "1 class" if n_classes == 1 else f"{n_classes} classes"
+        limit = int(np.sqrt(MAX_PAIRS / n_classes))
         raise ValueError(
-            f"With {classes} the recommended estimator's limit is {int(np.sqrt(MAX_PAIRS / n_classes))} "
+            f"With {n_classes} classes the recommended estimator's limit is {limit} "
             f"components, and there are {size}. Use fewer, or the paper's method."
         )
 

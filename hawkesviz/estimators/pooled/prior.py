@@ -49,7 +49,7 @@ class Prior:
         self.offset = np.zeros(size)  # of every log potential
 
     def new_contexts(self, laws: np.ndarray, before: np.ndarray, shortlist: Shortlist) -> np.ndarray:
-        """Each listed pair's context, given the `laws` of all. In a block of equal weights a tie has that weight.
+        """Each listed pair's context, given their `laws`. In a block of equal weights a tie has that weight.
 
         In a dense network all ties would rise and fall together, so the mean log potential is held still.
         """

@@ -164,23 +164,29 @@ class Propagation:
         self, screen: Screen, cells: np.ndarray, exact: Likelihood, log_occam: np.ndarray, learn: bool
     ) -> Mixture:
         """The posterior of all listed pairs. Those at `cells` are candidates, with an `exact` likelihood."""
-        listed, nothing = screen.shortlist, np.zeros(screen.slopes.shape)
-        # One more pair, which is surely absent, stands for all that the sieve let go.
-        screened = nothing, screen.slopes, screen.curvatures, nothing, screen.log_occam, screen.errors
-        *every, occam, errors = np.concatenate([screened, np.zeros((len(screened), len(nothing), 1))], axis=2)
-        for part, own in zip((*every, occam), (*exact, log_occam), strict=True):
-            part[:, cells] = own
+        listed = screen.shortlist
+
+        def merged(screened: np.ndarray, own: np.ndarray) -> np.ndarray:
+            """One more pair, which is surely absent, stands for all that the sieve let go."""
+            values = np.concatenate([screened, np.zeros((len(screened), 1))], axis=1)
+            values[:, cells] = own
+            return values
+
+        nothing = np.zeros(screen.slopes.shape)
+        screened = Likelihood(nothing, screen.slopes, screen.curvatures, nothing)
+        occam, errors = merged(screen.log_occam, log_occam), merged(screen.errors, screen.errors[:, cells])
         allowed = np.append(self.allowed[listed.pairs], False)
         repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum())
         floors = np.minimum(FAINTEST * errors, ALWAYS_POSSIBLE)[..., None]
-        points = SIZES.weigh(*every)
+        points = SIZES.weigh(*map(merged, screened, exact))
         points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * (SIZES.values[1:] >= floors)
-        before = self.contexts[:, *listed.pairs]
+        before = self.contexts[:, listed.targets, listed.sources]
         contexts = np.c_[before, np.zeros(len(before), np.uint8)]
         laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
         pairs = replace(points, weights=laws)[:-1]
         if learn:
-            self.contexts[:, *listed.pairs] = self.edge_prior.new_contexts(pairs.weights, before, listed)
+            after = self.edge_prior.new_contexts(pairs.weights, before, listed)
+            self.contexts[:, listed.targets, listed.sources] = after
         return pairs
 
     def _update(
@@ -190,7 +196,7 @@ class Propagation:
         points = prior.grid.weigh(*likelihood)
         points.weights[..., 1:] *= factors
         contexts = np.zeros(points.weights.shape[:2], int)
-        repeats = np.ones(contexts.shape[1]) if learn else None
+        repeats = np.ones(len(contexts.T)) if learn else None
         return replace(points, weights=prior.posterior(points.weights, contexts, repeats))
 
 

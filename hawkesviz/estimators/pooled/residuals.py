@@ -91,7 +91,7 @@ class Unexplained:
         edges: np.ndarray,
         peaks: np.ndarray | None = None,
     ) -> Residuals:
-        """For the pairs that are `listed`, a mask of the `targets` by all sources, in the bins between `edges`.
+        """For the `listed` pairs, a mask of the `targets` by all sources, in the bins between `edges`.
 
         `peaks` are their excitatory kernels in those bins.
         """

@@ -128,7 +128,7 @@ class Search:
         reshaped = refit.gains[stays & (mains.targets != mains.sources)].max(initial=0)
         gain = max(gain, promised, reshaped, log_odds[admitted].max(initial=0))
 
-        # Pairs that must wait their turn may owe their excess to those that go first, so they say nothing yet.
+        # Pairs that must wait their turn may owe their excess to those that go first, so they are not heard.
         heard = admitted | ~wanted
         slopes, curvatures = choice.pulls.T * (heard & ~refuted), choice.information.T * heard
         screen = Screen(listed, slopes, curvatures, choice.information.T**-0.5, choice.log_occam.T)
@@ -165,7 +165,7 @@ class Search:
         for every, own in zip(
             self.bank, Bank.of(dictionary.densities[dictionary.bank], self.residuals), strict=True
         ):
-            every[:, *shortlist.pairs] = own
+            every[:, shortlist.targets, shortlist.sources] = own
 
     def _refuted(self, log_odds: np.ndarray, absent: np.ndarray) -> np.ndarray:
         """The exact likelihood overrules the screening, until that has new evidence."""

@@ -24,7 +24,8 @@ class Shortlist:
 
     def __init__(self, mask: np.ndarray) -> None:
         self.mask = mask | mask.T
-        self.pairs = self.targets, self.sources = np.nonzero(self.mask)
+        self.targets, self.sources = np.nonzero(self.mask)
+        self.pairs = self.targets, self.sources
         self.places = np.full(mask.shape, -1)
         self.places[self.pairs] = np.arange(len(self))
 
