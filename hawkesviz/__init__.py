@@ -18,12 +18,17 @@ if TYPE_CHECKING:
     from hawkesviz.evaluation.answers import difference_table as difference_table
     from hawkesviz.evaluation.answers import edge_table as edge_table
     from hawkesviz.evaluation.answers import prediction_table as prediction_table
+    from hawkesviz.evaluation.attribution import attribute as attribute
+    from hawkesviz.evaluation.backtesting import backtest as backtest
     from hawkesviz.evaluation.distances import hamming_distance as hamming_distance
     from hawkesviz.evaluation.distances import l2_distance as l2_distance
+    from hawkesviz.evaluation.forecasting import forecast as forecast
     from hawkesviz.evaluation.goodness import goodness_of_fit as goodness_of_fit
     from hawkesviz.evaluation.profile import lag_profile as lag_profile
     from hawkesviz.evaluation.validation import cross_validate as cross_validate
+    from hawkesviz.events.example import example_network as example_network
     from hawkesviz.events.example import load_example as load_example
+    from hawkesviz.events.moments import until as until
     from hawkesviz.events.paths import Paths as Paths
     from hawkesviz.events.reading import read_events as read_events
     from hawkesviz.events.summary import summarize as summarize
@@ -51,6 +56,11 @@ _MODULES = {
     "Paths": "events.paths",
     "read_events": "events.reading",
     "load_example": "events.example",
+    "example_network": "events.example",
+    "until": "events.moments",
+    "forecast": "evaluation.forecasting",
+    "attribute": "evaluation.attribution",
+    "backtest": "evaluation.backtesting",
     "Background": "model.background",
     "Profile": "model.background",
     "Terms": "model.kernels",

@@ -8,6 +8,7 @@ import numpy as np
 MAX_COMPONENTS = 2_000
 MAX_CELLS = 250_000_000  # paths × components: estimators hold a few such tables
 MAX_SIMULATED_EVENTS = 100_000_000
+MAX_FUTURE_EVENTS = 500_000  # in each future that a forecast draws
 
 
 def number(name: str, value: Any, *, zero: bool = False) -> float:

@@ -35,6 +35,14 @@ class Calendar:
         """What the wall clock shows at `moments`, in seconds from 1970."""
         return moments + self.offsets[np.searchsorted(self.changes, moments, side="right")]
 
+    def of(self, chosen: Any) -> Calendar:
+        """That of some of the paths."""
+        return replace(self, zeros=self.zeros[chosen])
+
+    def later(self, times: Any, unit: str | None) -> Calendar:
+        """That of paths which start at `times` on these."""
+        return replace(self, zeros=self.zeros + times * SECONDS[unit or "s"])
+
 
 @dataclass(frozen=True, eq=False)
 class Cut:
@@ -195,7 +203,7 @@ class Paths:
             ids=self.ids[chosen],
             labels=None if self.labels is None else self.labels[chosen],
             groups=None if self.groups is None else self.groups[chosen],
-            calendar=self.calendar and replace(self.calendar, zeros=self.calendar.zeros[chosen]),
+            calendar=self.calendar and self.calendar.of(chosen),
             cut=self.cut
             and replace(self.cut, sources=self.cut.sources[chosen], starts=self.cut.starts[chosen]),
         )
@@ -306,7 +314,7 @@ class Paths:
         return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
 
 
-def convert(times: np.ndarray, unit: str | None, other: str | None) -> np.ndarray:
+def convert(times: Any, unit: str | None, other: str | None) -> Any:
     """`times` from `unit` to `other`; as they are if either is unknown."""
     return times * (SECONDS[unit] / SECONDS[other]) if unit and other else times
 

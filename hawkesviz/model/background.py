@@ -109,6 +109,10 @@ class Background:
         """The course, and then the profiles."""
         return Profile(self.knots, self.course), *self.profiles
 
+    @property
+    def has_gains(self) -> bool:
+        return bool(self.gain_sd or self.own_gain_sd)
+
     def at(self, times: Any) -> np.ndarray:
         """The product of the factors, if the clock starts with the path: one row, or one a component."""
         product = np.ones(1)

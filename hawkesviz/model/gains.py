@@ -21,6 +21,8 @@ class Drive(NamedTuple):
     spent: np.ndarray  # the integral of the target's rate up to each point
     totals: np.ndarray  # and to the end: paths by components
     exposures: np.ndarray  # for each place, ∫ common gain × its hat function
+    belief: np.ndarray  # of the common gain at the end of the last path: its mean and spread, by 1
+    own_beliefs: np.ndarray  # the same, by components
 
 
 class Rates(NamedTuple):
@@ -55,6 +57,14 @@ def drive(
     if own_gain_sd:
         _own_gains(points, driven, float(own_gain_sd) ** 2, triggered)
     return driven
+
+
+def draw(random: np.random.Generator, beliefs: np.ndarray, n_samples: int) -> np.ndarray:
+    """Gains from some beliefs: samples by beliefs."""
+    means, spreads = beliefs
+    if not spreads.all():
+        return np.tile(means, (n_samples, 1))
+    return random.gamma(means / spreads, spreads, (n_samples, len(means)))
 
 
 @njit(cache=True, nogil=True)
@@ -92,6 +102,8 @@ def _common_gain(nodes: Nodes, points: Points, plain: Rates, prior: float, trigg
     at_points, table = plain
     rates, spent = np.empty(len(times)), np.empty(len(times))
     totals, exposures = np.zeros((len(offsets) - 1, table.shape[1])), np.zeros(len(table))
+    belief, own_beliefs = np.empty((2, 1)), np.zeros((2, table.shape[1]))
+    own_beliefs[0] = 1
     all_components, point = table.sum(axis=1), 0
     for path in range(len(totals)):
         gain, spread, caused, variance = 1.0, prior, 0.0, 0.0
@@ -125,14 +137,15 @@ def _common_gain(nodes: Nodes, points: Points, plain: Rates, prior: float, trigg
             exposures[there] += right
             for kind in range(table.shape[1]):
                 totals[path, kind] += left * table[here, kind] + right * table[there, kind]
-    return Drive(rates, np.ones(len(times)), spent, totals, exposures)
+        belief[0, 0], belief[1, 0] = _after_events(gain, spread, caused, variance)
+    return Drive(rates, np.ones(len(times)), spent, totals, exposures, belief, own_beliefs)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _own_gains(points: Points, driven: Drive, prior: float, triggered: np.ndarray) -> None:
     """Multiply each component's own gain into `driven`."""
     owners, _, targets, observed = points
-    rates, own_gains, spent, totals, _ = driven
+    rates, own_gains, spent, totals = driven[:4]
     gains, spreads, caused, variances, clocks, sums = np.empty((6, totals.shape[1]))
 
     def advance(target: int, clock: float) -> None:
@@ -158,3 +171,5 @@ def _own_gains(points: Points, driven: Drive, prior: float, triggered: np.ndarra
         for target in range(totals.shape[1]):
             advance(target, totals[path, target])
             totals[path, target] = sums[target]
+            belief = _after_events(gains[target], spreads[target], caused[target], variances[target])
+            driven.own_beliefs[0, target], driven.own_beliefs[1, target] = belief

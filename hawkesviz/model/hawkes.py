@@ -18,6 +18,10 @@ from hawkesviz.model.features import probes
 from hawkesviz.model.kernels import NO_TERMS, POPULATION, Terms
 from hawkesviz.model.likelihood import Process, Trace
 from hawkesviz.model.marks import Marks
+from hawkesviz.model.recordings import recent_start, stretch
+
+# The level of the background is read from this many of the latest events, which give it to about 3%.
+RECENT_EVENTS_A_COMPONENT, MAX_RECENT_EVENTS = 1_000, 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -182,8 +186,24 @@ class HawkesModel:
 
     def visible(self, paths: Paths) -> Paths:
         """`match`, with the events' strengths, and with no history unless the model looks at that."""
-        paths = self.match(paths) if self.history else replace(self.match(paths), cut=None)
+        return self.weigh(self.match(paths) if self.history else replace(self.match(paths), cut=None))
+
+    def weigh(self, paths: Paths) -> Paths:
+        """Matched `paths` with the strengths that this model gives their events."""
         return self.marks.weigh(paths) if self.marks else paths.weighted(None)
+
+    def recent(self, paths: Paths, index: int, start: float, end: float, with_levels: bool) -> Paths:
+        """What is `visible` of one path from `start` to `end`, with only the history that matters.
+
+        `with_levels`, it starts early enough to show the level of the background.
+        """
+        if not self.history:
+            paths = replace(paths, cut=None)
+        if with_levels:
+            count = min(RECENT_EVENTS_A_COMPONENT * self.n_components, MAX_RECENT_EVENTS)
+            start = recent_start(paths, index, start, count, own=self.process.background.has_gains)
+        memory = convert(self.process.terms.memory, self.time_unit, paths.time_unit)
+        return self.weigh(self.match(stretch(paths, index, start, end, memory)))
 
     def log_likelihood(self, paths: Paths, start: Any = None) -> np.ndarray:
         """Σ_events log λ - Σ_j ∫ λ_j dt, for each path.

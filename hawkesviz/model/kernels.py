@@ -79,11 +79,27 @@ class Terms:
     def scales(self) -> np.ndarray:
         return self.means * np.exp(gammaln(self.rises / self.falls) - gammaln((self.rises + 1) / self.falls))
 
+    @property
+    def log_constants(self) -> np.ndarray:
+        """log φ is this, plus (rise - 1) log(s / scale) - (s / scale)^fall."""
+        return np.log(self.falls / self.scales) - gammaln(self.rises / self.falls)
+
+    @property
+    def memory(self) -> float:
+        """The lag by which every term has spent all but a millionth of its mass."""
+        return float(self.quantiles(1 - 1e-6).max(initial=0))
+
+    def channels(self) -> tuple["Terms", np.ndarray]:
+        """The distinct sources and shapes, as terms of weight 1 on target 0, and each term's index."""
+        keys = np.c_[self.sources, self.means, self.rises, self.falls]
+        _, first, channel = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        return replace(self[first], targets=0, weights=1), channel
+
     def densities(self, lags: Any) -> np.ndarray:
         """φ without the weights: `lags` by terms."""
         ratios = np.asarray(lags, float)[..., None] / self.scales
         logs = xlogy(self.rises - 1, np.abs(ratios)) - np.abs(ratios) ** self.falls
-        return (ratios >= 0) * np.exp(logs - gammaln(self.rises / self.falls)) * self.falls / self.scales
+        return (ratios >= 0) * np.exp(logs + self.log_constants)
 
     def masses(self, lags: Any) -> np.ndarray:
         """The integral of φ from 0: `lags` by terms."""

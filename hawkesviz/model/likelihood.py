@@ -83,7 +83,7 @@ def _split_features(
     return found.T.reshape(2, count, -1)
 
 
-def _drives(
+def drives(
     processes: Sequence[Process], paths: Paths, points: Points, triggered: Iterable[np.ndarray]
 ) -> Iterator[Drive]:
     """The background of each process. Neighbours that have the same one share its layout along the paths."""
@@ -111,7 +111,7 @@ def _drives(
 def rates_at(process: Process, paths: Paths, points: Points) -> tuple[np.ndarray, np.ndarray]:
     """The background and the sum of the kernels at `points`, which include all events."""
     shared, triggered = _split_features([process], paths, points)[:, 0]
-    (driven,) = _drives([process], paths, points, [shared + triggered])
+    (driven,) = drives([process], paths, points, [shared + triggered])
     return driven.rates + shared, triggered
 
 
@@ -137,7 +137,7 @@ def traces(processes: Sequence[Process], paths: Paths, asked: Points) -> list[Tr
     shared, triggered = both = np.zeros((2, len(processes), len(order)))
     both[..., wanted] = _split_features(processes, paths, ordered)[..., back]
     results = []
-    for index, driven in enumerate(_drives(processes, paths, points, shared + triggered)):
+    for index, driven in enumerate(drives(processes, paths, points, shared + triggered)):
         spent = driven.spent + shared_sums[index], sums[index]
         steps = [np.diff(values[order], prepend=0) * ~fresh for values in spent]
         total = link(*steps).cumsum()  # Scaling b and u by a step's length scales λ alike.
@@ -221,7 +221,7 @@ def _linear(
     terms, columns, _ = stacked
     triggered = np.zeros((len(processes), paths.n_events))
     add_features(triggered.ravel(), np.arange(paths.n_events), paths, points, terms, columns * paths.n_events)
-    for index, driven in enumerate(_drives(processes, paths, points, triggered)):
+    for index, driven in enumerate(drives(processes, paths, points, triggered)):
         intensities.append(driven.rates + triggered[index])
         expected[:, index] += driven.totals.sum(axis=1, where=processes[index].explained)
     return intensities, expected

@@ -14,6 +14,7 @@ import numpy as np
 
 from hawkesviz import checks
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.features import grouped
 
 MAX_LOG_STRENGTH = 100.0  # so that sums of strengths cannot overflow
 
@@ -68,14 +69,29 @@ class Marks:
         counts, totals, moments = sums
         return peak + np.log(totals / counts), moments / totals
 
+    @property
+    def log_means(self) -> np.ndarray:
+        """The logarithm of the strengths' divisor, for each possible component."""
+        return self._moments[0]
+
     def strengths(self, marks: Any, kinds: Any) -> np.ndarray:
         """What multiplies the effects of events with these marks, of the components at these positions."""
-        logs = self.slope * np.asarray(marks, float) - self._moments[0][kinds]
+        logs = self.slope * np.asarray(marks, float) - self.log_means[kinds]
         return np.exp(np.minimum(logs, MAX_LOG_STRENGTH))
 
     def derivatives(self, marks: np.ndarray, kinds: np.ndarray) -> np.ndarray:
         """Of the `strengths`, in the slope."""
         return self.strengths(marks, kinds) * (marks - self._moments[1][kinds])
+
+    @cached_property
+    def pools(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The values in order of component, and where those that each one draws from start and stop."""
+        size = checks.MAX_COMPONENTS
+        if self.kinds is None:
+            return self.values.copy(), np.zeros(size, int), np.full(size, len(self.values))
+        order, bounds = grouped(self.kinds, size)
+        own = np.diff(bounds) > 0
+        return self.values[order], bounds[:-1] * own, np.where(own, bounds[1:], len(order))
 
     def weigh(self, paths: Paths) -> Paths:
         """`paths` whose events, and those of their history, carry their strengths."""

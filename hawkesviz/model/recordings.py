@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hawkesviz.events.paths import SECONDS, Cut, Paths
+from hawkesviz.events.paths import Cut, Paths
 from hawkesviz.model.features import time_order
 from hawkesviz.model.timetable import ranges
 
@@ -20,9 +20,7 @@ def joined(paths: Paths) -> Paths:
     sources, starts, ends = sources[fresh], starts[fresh], ends[np.r_[fresh[1:], True]]
     if not starts.any() and np.allclose(ends, whole.end_times[sources], rtol=1e-12, atol=0):
         return whole[sources]
-    calendar = whole.calendar and replace(
-        whole.calendar, zeros=whole.calendar.zeros[sources] + starts * SECONDS[paths.time_unit or "s"]
-    )
+    calendar = whole.calendar and whole.calendar.of(sources).later(starts, paths.time_unit)
     stretches = replace(paths[order[fresh]], end_times=ends - starts, calendar=calendar)
     return _cut_anew(stretches, Cut(whole, sources, starts, tiled=True))
 
@@ -39,6 +37,68 @@ def _cut_anew(paths: Paths, cut: Cut) -> Paths:
     times = np.minimum(whole.times[events] - cut.starts[owners], paths.end_times[owners])
     offsets = np.r_[0, (last - first).cumsum()]
     return replace(paths, **whole.event_fields(events) | {"times": times}, offsets=offsets, cut=cut)
+
+
+def positions_in_recordings(paths: Paths) -> np.ndarray:
+    """The index of each event among those of the recordings that the paths were cut from."""
+    if paths.cut is None:
+        return np.arange(paths.n_events)
+    whole, sizes = paths.cut.recordings, np.diff(paths.offsets)
+    moments = paths.cut.starts[sizes > 0] + paths.times[paths.offsets[:-1][sizes > 0]]
+    # The sum may have been rounded up.
+    keys = paths.cut.sources[sizes > 0] + 1j * (moments - 4 * np.spacing(np.abs(moments)))
+    firsts = np.searchsorted(whole.owners + 1j * whole.times, keys)
+    return ranges(firsts, firsts + sizes[sizes > 0])[1]
+
+
+def _recording(paths: Paths, index: int) -> tuple[Paths, int, float]:
+    """The recordings, which of them holds a path, and where the path starts in it."""
+    if paths.cut is None:
+        return paths, index, 0.0
+    return paths.cut.recordings, paths.cut.sources[index], paths.cut.starts[index]
+
+
+def _events_until(whole: Paths, recording: int, moment: float) -> int:
+    """The index after the last event up to and at a moment, which may have been rounded down."""
+    first, last = whole.offsets[recording : recording + 2]
+    return first + np.searchsorted(whole.times[first:last], moment + 2 * np.spacing(moment), side="right")
+
+
+def recent_start(paths: Paths, index: int, time: float, count: int, own: bool) -> float:
+    """When the last `count` events up to `time` began: before the path's start too, unless only its `own`.
+
+    A trial has a course of its own, and is always taken whole.
+    """
+    if paths.cut is not None and not paths.cut.tiled:
+        return 0.0
+    whole, recording, shift = _recording(paths, index)
+    first = _events_until(whole, recording, shift + time) - count
+    start = (whole.times[first] if first > whole.offsets[recording] else 0.0) - shift
+    return min(max(start, 0.0) if own else start, time)
+
+
+def stretch(paths: Paths, index: int, start: float, end: float, memory: float) -> Paths:
+    """One path from `start` to `end`, with the history of `memory` before it and with nothing after it.
+
+    A trial keeps its own start.
+    """
+    tiled = paths.cut is None or paths.cut.tiled
+    whole, recording, shift = _recording(paths, index)
+    start = start if tiled else 0.0
+    begins, ends, first = shift + start, shift + end, whole.offsets[recording]
+    last = _events_until(whole, recording, ends)
+    earliest, own = first + np.searchsorted(whole.times[first:last], [begins - memory, begins])
+
+    def path(events: slice, origin: float, length: float) -> Paths:
+        fields = whole.event_fields(events)
+        fields["times"] = np.minimum(fields["times"] - origin, length)
+        ends, offsets = np.array([length], float), np.array([0, len(fields["times"])])
+        names, ids, unit = paths.components, paths.ids[[index]], paths.time_unit
+        return Paths(**fields, offsets=offsets, end_times=ends, components=names, ids=ids, time_unit=unit)
+
+    history = Cut(path(slice(earliest, last), 0.0, ends), np.zeros(1, int), np.array([begins], float), tiled)
+    calendar = paths.calendar and paths.calendar.of([index]).later(start, paths.time_unit)
+    return replace(path(slice(own, last), begins, end - start), calendar=calendar, cut=history)
 
 
 def clock_tick(paths: Paths) -> float:

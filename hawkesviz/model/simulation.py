@@ -1,6 +1,7 @@
 """Simulated paths of a mixture, and how many events to expect of them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,12 +12,13 @@ from hawkesviz.events.paths import Paths, window_lengths
 from hawkesviz.model import thinning
 from hawkesviz.model.clusters import cluster
 from hawkesviz.model.likelihood import Process
+from hawkesviz.model.marks import Marks
 from hawkesviz.model.timetable import Timetable
 
 BATCH = 128  # Paths that share a random stream. It is fixed, so that threads do not change the result.
 MEAN_EVENTS = 1_000_000  # simulated for a mean that has no formula: it then errs by well under 1%
 
-# Gives the labels and sizes of paths with these ends, and their events' times, kinds and parents.
+# Gives the labels and sizes of paths with these ends, and their events' times, kinds, parents and marks.
 Sampler = Callable[[np.random.SeedSequence, np.ndarray], Sequence[np.ndarray]]
 
 
@@ -30,6 +32,8 @@ class Model(Protocol):
     @property
     def decay(self) -> float | None: ...
     @property
+    def marks(self) -> Marks | None: ...
+    @property
     def names(self) -> list[str]: ...
     @property
     def time_unit(self) -> str | None: ...
@@ -42,7 +46,8 @@ def _is_papers(model: Model) -> bool:
     background, terms = model.process.background, model.process.terms
     plain = terms.exponential & (terms.means == 1 / (model.decay or 1)) & (terms.weights > 0)
     edges_alone = len(terms) == np.count_nonzero(model.adjacency)
-    return bool(plain.all()) and edges_alone and not background.profiles and not background.own_gain_sd
+    one_gain = not background.own_gain_sd and not (background.gain_sd and model.process.inputs)
+    return bool(plain.all()) and edges_alone and one_gain and not background.profiles
 
 
 def expected_counts(model: Model, end_time: float) -> np.ndarray:
@@ -127,7 +132,8 @@ def simulate(
     except (TypeError, ValueError):
         raise ValueError(f"seed must be a whole number from 0, or a list of them, not {seed!r}.") from None
     events_a_path = check_size(models, weights, n_paths, ends.max()) / n_paths
-    if all(map(_is_papers, models)):
+    marked = any(model.marks for model in models)
+    if all(map(_is_papers, models)) and not marked:
         sample = _cluster_sampler(models, weights, events_a_path)
     else:
         sample = _thinning_sampler(models, weights, ends)
@@ -135,11 +141,14 @@ def simulate(
     def batch(start: int) -> Sequence[np.ndarray]:
         return sample(np.random.SeedSequence(entropy, spawn_key=(start,)), ends[start : start + BATCH])
 
-    labels, sizes, times, kinds, parents = zip(*work.parallel(batch, range(0, n_paths, BATCH)), strict=True)
+    labels, sizes, times, kinds, parents, *marks = zip(
+        *work.parallel(batch, range(0, n_paths, BATCH)), strict=True
+    )
     offsets = np.r_[0, np.concatenate(sizes).cumsum()]
     events = np.concatenate(times), np.concatenate(kinds), offsets
     names, unit = list(models[0].names), models[0].time_unit
-    return Paths(*events, ends, names, np.arange(n_paths), np.concatenate(labels), None, unit), list(parents)
+    paths = Paths(*events, ends, names, np.arange(n_paths), np.concatenate(labels), None, unit)
+    return replace(paths, marks=np.concatenate(marks[0]) if marked else None), list(parents)
 
 
 def _cluster_sampler(models: Sequence[Model], weights: np.ndarray, events_a_path: float) -> Sampler:
@@ -177,7 +186,8 @@ def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np
     rates = [
         np.ascontiguousarray(one.background_rates(own)) for one, own in zip(processes, knots, strict=True)
     ]
-    rules = [thinning.rules(process.terms, size) for process in processes]
+    rules = [thinning.rules(model.process, model.marks) for model in models]
+    weights_of, explained = [one.terms.weights for one in processes], [one.explained for one in processes]
 
     def sample(seed: np.random.SeedSequence, ends: np.ndarray) -> Sequence[np.ndarray]:
         random, labels, paths = np.random.default_rng(seed), [], []
@@ -187,13 +197,14 @@ def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np
             label = int(np.searchsorted(weights.cumsum(), random.random() * weights.sum(), side="right"))
             background = processes[label].background
             gains = _gains(random, background.gain_sd, 1) * _gains(random, background.own_gain_sd, size)
-            *events, fits = thinning.thin(random, knots[label], rates[label], gains, end, *rules[label], room)
+            own = knots[label], rates[label], np.where(explained[label], gains, 1), weights_of[label]
+            *events, fits = thinning.thin(random, *own, end, *rules[label], thinning.NO_LEGACY, room)
             if not fits:
                 raise _too_many("has too many events", models, checks.MAX_SIMULATED_EVENTS)
             room -= len(events[0])
             labels.append(label)
             paths.append(events)
-        sizes = [len(times) for times, _, _ in paths]
+        sizes = [len(times) for times, *_ in paths]
         return np.array(labels), np.array(sizes), *map(np.concatenate, zip(*paths, strict=True))
 
     return sample

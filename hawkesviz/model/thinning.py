@@ -1,7 +1,8 @@
 """Simulation of any process, by proposing events in order of time and thinning them.
 
 The background and the positive terms propose events as in the cluster representation, at the rate b + u⁺.
-A proposal is kept with probability λ / (b + u⁺), and only then does it propose others.
+A proposal is kept with probability λ / (b + u⁺), and only then does it propose others. A forecast
+starts with the proposals that its history has left.
 """
 
 import heapq
@@ -11,10 +12,11 @@ import numpy as np
 from numba import njit
 
 from hawkesviz.model.features import Shapes, distinct_shapes, grouped, look_up
-from hawkesviz.model.kernels import Terms
+from hawkesviz.model.likelihood import Process
 from hawkesviz.model.link import link_and_slopes
+from hawkesviz.model.marks import MAX_LOG_STRENGTH, Marks
 
-UNPROMPTED = -1  # as a parent
+UNPROMPTED, INHERITED = -1, -2  # as parents
 
 
 class Rules(NamedTuple):
@@ -22,7 +24,6 @@ class Rules(NamedTuple):
 
     targets: np.ndarray
     sources: np.ndarray
-    weights: np.ndarray
     scales: np.ndarray
     rises: np.ndarray
     falls: np.ndarray
@@ -35,13 +36,37 @@ class Rules(NamedTuple):
     inhibited: np.ndarray  # for each target
 
 
-def rules(terms: Terms, size: int) -> tuple[Rules, Shapes]:
+class MarkLaw(NamedTuple):
+    """Component j draws its marks from `values[starts[j] : stops[j]]`. There are no values if it has none."""
+
+    values: np.ndarray
+    starts: np.ndarray
+    stops: np.ndarray
+    slope: float
+    log_means: np.ndarray
+
+
+class Legacy(NamedTuple):
+    """The features of the events before time 0, as their integrals from then to some lags."""
+
+    lags: np.ndarray
+    masses: np.ndarray  # channels by lags
+    channels: np.ndarray  # for each term
+
+
+NO_MARKS = MarkLaw(np.zeros(0), np.zeros(0, int), np.zeros(0, int), 0.0, np.zeros(0))
+NO_LEGACY = Legacy(np.zeros(0), np.zeros((0, 0)), np.zeros(0, np.intp))
+
+
+def rules(process: Process, marks: Marks | None) -> tuple[Rules, Shapes, MarkLaw]:
+    terms, size = process.terms, len(process.baseline)
+    law = MarkLaw(*marks.pools, marks.slope, marks.log_means) if marks else NO_MARKS
     shapes, shape_of = distinct_shapes(terms)
     sources = terms.sources % (size + 1)
-    own = terms.targets, sources, terms.weights, terms.scales, terms.rises, terms.falls, shape_of
+    own = terms.targets, sources, terms.scales, terms.rises, terms.falls, shape_of
     inhibited = np.bincount(terms.targets, terms.weights < 0, size) > 0
     orders = *grouped(sources, size + 1), *grouped(terms.targets, size)
-    return Rules(*own, *orders, terms.of_background, inhibited), shapes
+    return Rules(*own, *orders, terms.of_background, inhibited), shapes, law
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -50,18 +75,22 @@ def thin(
     knots: np.ndarray,
     rates: np.ndarray,
     gains: np.ndarray,
+    weights: np.ndarray,
     end: float,
     own: Rules,
     shapes: Shapes,
+    law: MarkLaw,
+    legacy: Legacy,
     limit: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-    """One path's times, kinds and parents, and whether it came to its end within `limit` events.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, bool]:
+    """One path's times, kinds, parents and marks, and whether it came to its end within `limit` events.
 
     The background is `gains` × `rates`, components by `knots`, linear in between; the knots reach `end`.
     """
     size = len(gains)
     queue = [(np.inf, 0, 0)]  # time, target, parent
     times, kinds, parents, previous = [0.0], [0], [0], [0]  # Entry 0 only tells Numba the types.
+    marks, strengths = [0.0], [0.0]
     latest = np.zeros(size + 1, np.int64)
     levels, stamps = np.zeros(len(own.targets)), np.zeros(len(own.targets))  # of the exponential terms
 
@@ -76,15 +105,31 @@ def thin(
             return levels[term] * np.exp((stamps[term] - now) / mean) / mean
         total, earlier, reach = 0.0, latest[own.sources[term]], shapes.reaches[family] * mean
         while earlier > 0 and now - times[earlier] < reach:
-            total += look_up(shapes.densities, family, (now - times[earlier]) / reach)
-            earlier = earlier - 1 if own.sources[term] == size else previous[earlier]
+            density = look_up(shapes.densities, family, (now - times[earlier]) / reach)
+            if own.sources[term] == size:
+                total, earlier = total + density, earlier - 1
+            else:
+                total, earlier = total + density * strengths[earlier], previous[earlier]
         return total / mean
+
+    def how_many(mean: float) -> int:
+        """A Poisson number, which is only drawn as far as it takes to pass the limit."""
+        return random.poisson(min(max(mean, 0.0), 2.0 * limit + 100))
 
     # Unprompted proposals come at each component's peak rate, one ahead at a time.
     peaks = np.array([gains[target] * rates[target].max() for target in range(size)])
     for target in range(size):
         heapq.heappush(queue, (random.standard_exponential() / peaks[target], target, UNPROMPTED))
-    while queue[0][0] <= end and len(times) + len(queue) <= limit + size + 2:
+    lags, room = legacy.lags, limit + size + 2
+    for term, channel in enumerate(legacy.channels):
+        masses = legacy.masses[channel]
+        for _ in range(how_many(weights[term] * masses[-1]) if len(queue) <= room else 0):
+            mass = random.random() * masses[-1]
+            step = int(np.searchsorted(masses, mass, side="right"))
+            along = (mass - masses[step - 1]) / (masses[step] - masses[step - 1])
+            time = lags[step - 1] + along * (lags[step] - lags[step - 1])
+            heapq.heappush(queue, (time, own.targets[term], INHERITED))
+    while queue[0][0] <= end and len(times) + len(queue) <= room:
         now, target, parent = heapq.heappop(queue)
         if parent == UNPROMPTED:
             heapq.heappush(queue, (now + random.standard_exponential() / peaks[target], target, parent))
@@ -92,9 +137,14 @@ def thin(
                 continue
         if own.inhibited[target]:
             rate, triggered = background(target, now), 0.0
-            proposed = rate
+            proposed, step = rate, min(int(np.searchsorted(lags, now, side="right")), len(lags) - 1)
             for term in own.by_target[own.target_starts[target] : own.target_starts[target + 1]]:
-                effect = own.weights[term] * feature(term, now)
+                effect = feature(term, now)
+                if len(lags):
+                    channel = legacy.channels[term]
+                    mass = legacy.masses[channel, step] - legacy.masses[channel, step - 1]
+                    effect += mass / (lags[step] - lags[step - 1])
+                effect *= weights[term]
                 proposed += max(effect, 0.0)
                 if own.of_background[term]:
                     rate += effect
@@ -102,22 +152,69 @@ def thin(
                     triggered += effect
             if random.random() * proposed >= link_and_slopes(rate, triggered)[0]:
                 continue
-        event = len(times)
+        event, mark, strength = len(times), 0.0, 1.0
+        if len(law.values):
+            mark = law.values[
+                law.starts[target] + int(random.random() * (law.stops[target] - law.starts[target]))
+            ]
+            strength = np.exp(min(law.slope * mark - law.log_means[target], MAX_LOG_STRENGTH))
+        marks.append(mark)
+        strengths.append(strength)
         times.append(now)
         kinds.append(target)
         parents.append(parent)
         previous.append(latest[target])
-        for source in (target, size):
+        for source, factor in ((target, strength), (size, 1.0)):
             latest[source] = event
             for term in own.by_source[own.source_starts[source] : own.source_starts[source + 1]]:
                 child = own.targets[term]
                 if own.inhibited[child]:
                     fade = np.exp((stamps[term] - now) / own.scales[term])
-                    levels[term], stamps[term] = levels[term] * fade + 1, now
-                for _ in range(random.poisson(max(own.weights[term], 0.0))):
+                    levels[term], stamps[term] = levels[term] * fade + factor, now
+                for _ in range(how_many(weights[term] * factor)):
                     drawn = random.standard_gamma(own.rises[term] / own.falls[term])
                     time = now + own.scales[term] * drawn ** (1 / own.falls[term])
                     if time <= end:
                         heapq.heappush(queue, (time, child, event - 1))
     whole = queue[0][0] > end
-    return np.array(times)[1:], np.array(kinds, np.int32)[1:], np.array(parents, np.int32)[1:], whole
+    kind_array, parent_array = np.array(kinds, np.int32)[1:], np.array(parents, np.int32)[1:]
+    return np.array(times)[1:], kind_array, parent_array, np.array(marks)[1:], whole
+
+
+@njit(cache=True, nogil=True)
+def futures(
+    random: np.random.Generator,
+    knots: np.ndarray,
+    rates: np.ndarray,
+    gains: np.ndarray,
+    weights: np.ndarray,
+    own: Rules,
+    shapes: Shapes,
+    law: MarkLaw,
+    legacy: Legacy,
+    explained: np.ndarray,
+    steps: int,
+    limit: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """For each row of `gains` and `weights`, a path up to the last knot, with `limit` events on average.
+
+    It gives their cumulative counts, and the time and kind of their first event that is `explained`.
+    """
+    count, size = gains.shape
+    counts, end, room = np.zeros((count, steps, size), np.int32), knots[-1], limit * count
+    next_times, next_kinds = np.full(count, np.inf), np.full(count, -1, np.int32)
+    for sample in range(count):
+        times, kinds, _, _, whole = thin(
+            random, knots, rates, gains[sample], weights[sample], end, own, shapes, law, legacy, room
+        )
+        if not whole:
+            return counts, next_times, next_kinds, False
+        room -= len(times)
+        for event, kind in enumerate(kinds):
+            counts[sample, min(int(times[event] / end * steps), steps - 1), kind] += 1
+            if next_kinds[sample] < 0 and explained[kind]:
+                next_times[sample], next_kinds[sample] = times[event], kind
+        for step in range(1, steps):
+            for kind in range(size):
+                counts[sample, step, kind] += counts[sample, step - 1, kind]
+    return counts, next_times, next_kinds, True
