@@ -18,6 +18,7 @@ from hawkesviz import work
 from hawkesviz.events.paths import Paths
 
 BLOCK = 100_000  # numbers in a block of H: it stays in the processor's cache
+RUN = 256  # events of one target whose intensities are multiplied, to share one logarithm
 
 
 class Walk(NamedTuple):
@@ -28,6 +29,18 @@ class Walk(NamedTuple):
     carry: np.ndarray  # what the sums are multiplied by where the origin moves
     first_tied: np.ndarray  # the first of the events at the same instant
     scale: np.ndarray  # turns the sums over the events before `first_tied` into H
+
+
+class SparseRows(NamedTuple):
+    """Some targets' rows in several networks. The axes are the target, the network and the edge."""
+
+    sources: np.ndarray  # those of a target's edges in any network
+    n_sources: np.ndarray
+    places: np.ndarray  # of each edge's source in `sources`
+    weights: np.ndarray  # of the edges over the mean rate, and then at least three zeros
+    n_edges: np.ndarray
+    baselines: np.ndarray
+    mean_rates: np.ndarray  # Products of λ / mean rate stay in range, whatever the unit of time.
 
 
 class Design:
@@ -75,6 +88,15 @@ class Design:
         events, length = self.events(target), max(BLOCK // self.size, 250)
         for start in range(0, len(events), length):
             yield events[start : start + length], self.at(events[start : start + length], sources)
+
+    def log_intensities(self, targets: range, rows: SparseRows) -> np.ndarray:
+        """For each network, Σ log λ over the events of all `targets`, which share one pass."""
+        return sum(
+            work.parallel(
+                lambda span: _log_intensities(*span, self._walk, self.size, targets.start, rows), self._spans
+            ),
+            np.zeros(rows.baselines.shape[1]),
+        )
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """B[j, l], the sum of H_l over the events of j, and G[l, m] = ∫ H_l H_m dt, both over all paths.
@@ -205,11 +227,15 @@ def _simultaneous_pairs(kinds: np.ndarray, first_tied: np.ndarray, size: int) ->
     pairs, counts, present = np.zeros((size, size)), np.zeros(size), np.empty(size, np.int64)
     n_present = 0
     for event, kind in enumerate(kinds):
+        is_last = event + 1 == len(kinds) or first_tied[event + 1] != first_tied[event]
+        if is_last and not n_present:
+            pairs[kind, kind] += 1
+            continue
         if counts[kind] == 0:
             present[n_present] = kind
             n_present += 1
         counts[kind] += 1
-        if event + 1 == len(kinds) or first_tied[event + 1] != first_tied[event]:
+        if is_last:
             for a in range(n_present):
                 for b in range(n_present):
                     pairs[present[a], present[b]] += counts[present[a]] * counts[present[b]]
@@ -217,3 +243,60 @@ def _simultaneous_pairs(kinds: np.ndarray, first_tied: np.ndarray, size: int) ->
                 counts[present[a]] = 0
             n_present = 0
     return pairs
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _log_intensities(
+    start: int, stop: int, walk: Walk, size: int, first: int, rows: SparseRows
+) -> np.ndarray:
+    """Over the events of some whole paths. Each target collects H in a block, which is scored when full."""
+    codes, growth, carry, first_tied, scale = walk
+    sources, n_sources = rows.sources, rows.n_sources
+    n_rows, count = rows.baselines.shape
+    # With lines of RUN numbers, a power of two, all sources of an event would compete for one set of the cache.
+    blocks, filled = np.empty((n_rows, n_sources.max(), RUN + 8)), np.zeros(n_rows, np.int64)
+    sums, logs, ratios = np.zeros(size), np.zeros(count), np.empty(RUN)
+    for event in range(start, stop):
+        row = max(codes[event], ~codes[event]) - first
+        if not 0 <= row < n_rows:
+            continue
+        _advance(sums, start, first_tied[event], codes, growth, carry)
+        start, factor, column = first_tied[event], scale[event], np.uint64(filled[row])
+        for place in range(n_sources[row]):
+            blocks[row, place, column] = sums[sources[row, place]] * factor
+        filled[row] += 1
+        if filled[row] == RUN:
+            _score_block(logs, blocks[row], RUN, rows, row, ratios)
+            filled[row] = 0
+    for row in np.flatnonzero(filled):
+        _score_block(logs, blocks[row], filled[row], rows, row, ratios)
+    return logs
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _score_block(
+    logs: np.ndarray, block: np.ndarray, length: int, rows: SparseRows, row: int, ratios: np.ndarray
+) -> None:
+    """Add Σ log λ over a block's first `length` events to `logs`, for each network."""
+    places, weights = rows.places[row], rows.weights[row]
+    n_edges, baselines = rows.n_edges[row], rows.baselines[row]
+    rate, log_rate = rows.mean_rates[row], np.log(rows.mean_rates[row])
+    for index in range(len(logs)):
+        if not n_edges[index]:
+            logs[index] += length * np.log(baselines[index])
+            continue
+        base = baselines[index] / rate
+        for event in range(length):
+            ratios[event] = base
+        for edge in range(0, n_edges[index], 4):  # four sources at a time, so that the sums stay in registers
+            a, i = weights[index, edge], places[index, edge]
+            b, j = weights[index, edge + 1], places[index, edge + 1]
+            c, k = weights[index, edge + 2], places[index, edge + 2]
+            d, m = weights[index, edge + 3], places[index, edge + 3]
+            for at in range(length):
+                ratios[at] += a * block[i, at] + b * block[j, at] + c * block[k, at] + d * block[m, at]
+        product = 1.0
+        for event in range(length):
+            product *= ratios[event]
+        logs[index] += np.log(product) if 1e-250 < product < 1e250 else np.log(ratios[:length]).sum()
+        logs[index] += length * log_rate

@@ -6,9 +6,13 @@ For each target j, with D the total time observed, minimise over a ≥ 0 and μ 
 
 The best μ for a given a is max(floor, (N_j - a · ∫H) / D). Putting it in centres the columns, and
 scaling them to unit variance leaves a well-conditioned problem.
+
+Few sources have weight, so FISTA runs on a working set of them, which grows until no other source would
+lower the objective. On all sources it would be slowest with the least data: chance correlations then
+shorten its step, and each step would cost M times the number of edges.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -20,8 +24,7 @@ TOLERANCE = 1e-8
 MAX_ITERATIONS = 10_000
 
 
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(NamedTuple):
     """The contrast as a quadratic form in scaled weights, a × scale. It no longer depends on the events."""
 
     covariance: np.ndarray  # of the scaled H over time
@@ -30,7 +33,6 @@ class Contrast:
     rates: np.ndarray  # of each target
     scale: np.ndarray
     floor: float
-    curvature: float  # the covariance's largest eigenvalue
     allowed: np.ndarray  # targets by sources: whether an edge may exist
     ridge: float
 
@@ -44,96 +46,126 @@ class Contrast:
         scale = np.sqrt(np.where(varies, np.diag(covariance), np.inf))
         links = (sums / duration - np.outer(rates, means)) / scale
         covariance = covariance / np.outer(scale, scale)
-        curvature = max(float(np.linalg.eigvalsh(covariance)[-1]), 1.0)
         means, scale = means / scale, np.where(varies, scale, 1.0)
-        return cls(covariance, means, links, rates, scale, FLOOR / duration, curvature, allowed, ridge)
+        return cls(covariance, means, links, rates, scale, float(FLOOR / duration), allowed, ridge)
 
     @property
     def kappa_max(self) -> float:
         """The least penalty that leaves no edge, or a tiny one if none is needed."""
         return max(2 * (self.links * self.scale * self.allowed).max() * (1 + 1e-12), self.floor**2)
 
-    def solve(self, target: int, kappas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The target's baselines and its rows of A, one for each of the falling `kappas`."""
-        row = self.links[target], self.rates[target]
-        return _path(
-            self.covariance,
-            self.means,
-            self.scale,
-            *row,
-            self.floor,
-            kappas,
-            self.curvature,
-            self.allowed[target],
-            self.ridge,
-        )
+    def solve(self, targets: range, kappas: np.ndarray, baselines: np.ndarray, adjacency: np.ndarray) -> None:
+        """Fill in the targets' baselines and rows of A, which start at 0, for each of the falling `kappas`."""
+        _solve(self, targets.start, targets.stop, kappas, baselines, adjacency)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _path(
-    covariance: np.ndarray,
-    means: np.ndarray,
-    scale: np.ndarray,
-    links: np.ndarray,
-    rate: float,
-    floor: float,
+class _Problem(NamedTuple):
+    """Minimise ½ x · quadratic x - linear · x + ½ max(0, means · x - spare)² over x ≥ 0.
+
+    The last term is what the baseline's floor costs. Each array is filled as far as the working set goes.
+    """
+
+    quadratic: np.ndarray
+    linear: np.ndarray
+    means: np.ndarray
+    point: np.ndarray  # x: the start, and then the solution
+    ahead: np.ndarray  # where the momentum leads
+    new: np.ndarray  # one gradient step from there
+    curvature: np.ndarray  # a diagonal matrix that bounds the Hessian
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _solve(
+    contrast: Contrast,
+    first: int,
+    stop: int,
     kappas: np.ndarray,
-    curvature: float,
-    allowed: np.ndarray,
-    ridge: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    size = len(links)
-    path, baselines = np.zeros((len(kappas), size)), np.empty(len(kappas))
-    point, ahead, new, pull, gradient = np.zeros((5, size))
-    # The floor adds a penalty ½ max(0, means · x - spare)², and so curvature, only where it binds.
-    spare, floor_curvature, accuracy = rate - floor, 0.0, 0.0
-    for m in range(size):
-        floor_curvature += means[m] ** 2
-        accuracy = max(accuracy, TOLERANCE * abs(links[m]))
-    for index, kappa in enumerate(kappas):
-        # The path is piecewise linear in κ, so the line through the last two solutions is a close start.
-        reach = (kappa - kappas[index - 1]) / (kappas[index - 1] - kappas[index - 2]) if index > 1 else 0.0
-        for m in range(size):
-            point[m] = ahead[m] = max(0.0, point[m] + reach * (point[m] - path[max(index - 2, 0), m]))
-            pull[m] = links[m] - kappa / (2 * scale[m])
-        step, momentum, binds, used = 1 / curvature, 1.0, False, 0.0
-        for _ in range(MAX_ITERATIONS):
-            excess = -spare
+    baselines: np.ndarray,
+    adjacency: np.ndarray,
+) -> None:
+    covariance, means, links, rates, scale, floor, allowed, ridge = contrast
+    size = len(means)
+    linear, own_means, own_point, ahead, new, curvature = np.empty((6, size))
+    problem = _Problem(np.empty((size, size)), linear, own_means, own_point, ahead, new, curvature)
+    working, inside = np.empty(size, np.uint64), np.empty(size, np.bool_)
+    for target in range(first, stop):
+        point, before, threshold = np.zeros((3, size))
+        pull = links[target].copy()  # minus half the gradient: a source enters when it passes its threshold
+        spare, accuracy = rates[target] - floor, TOLERANCE * np.abs(pull).max() * np.sqrt(size)
+        for index, kappa in enumerate(kappas):
+            # The path is piecewise linear in κ, so the line through the last two solutions is a close start.
+            reach = (kappa - kappas[index - 1]) / (kappas[index - 1] - kappas[index - 2]) if index > 1 else 0
             for m in range(size):
-                excess += means[m] * ahead[m]
-            for m in range(size):
-                gradient[m] = max(excess, 0.0) * means[m] - pull[m]
-            for source in range(size):
-                weight = ahead[source]
-                if weight != 0:
-                    for m in range(size):
-                        gradient[m] += weight * covariance[source, m]
-            moved, turned, used = 0.0, 0.0, 0.0
-            for m in range(size):
-                new[m] = (
-                    max(0.0, ahead[m] - step * gradient[m])
-                    * allowed[m]
-                    / (1 + step * kappa * ridge / scale[m] ** 2)
-                )
-                moved += (new[m] - ahead[m]) ** 2
-                turned += (ahead[m] - new[m]) * (new[m] - point[m])
-                used += means[m] * new[m]
-            if not binds and max(excess, used - spare) > 0:
-                step, binds = 1 / (curvature + floor_curvature), True
-                continue
-            if turned > 0:
-                momentum = 1.0
-            following = (1 + np.sqrt(1 + 4 * momentum**2)) / 2
-            inertia, momentum = (momentum - 1) / following, following
-            for m in range(size):
-                ahead[m] = new[m] + inertia * (new[m] - point[m])
-                point[m] = new[m]
-            if moved <= (step * accuracy) ** 2 * size:
-                break
-        for m in range(size):
-            path[index, m] = point[m]
-        baselines[index] = max(floor, rate - used)
-    for index in range(len(kappas)):
-        for m in range(size):
-            path[index, m] /= scale[m]
-    return baselines, path
+                point[m], before[m] = max(0.0, point[m] + reach * (point[m] - before[m])), point[m]
+                threshold[m], inside[m] = kappa / (2 * scale[m]), False
+            count, explained = 0, 0.0
+            while True:
+                solved = count
+                for m in range(size):
+                    if (point[m] > 0 or pull[m] > threshold[m]) and allowed[target, m] and not inside[m]:
+                        working[count], inside[m] = m, True
+                        count += 1
+                if count == solved:
+                    break
+                for a in range(count):
+                    m = working[a]
+                    own_point[a], own_means[a], linear[a] = (
+                        point[m],
+                        means[m],
+                        links[target, m] - threshold[m],
+                    )
+                    for b in range(count):
+                        problem.quadratic[a, b] = covariance[m, working[b]]
+                    problem.quadratic[a, a] += kappa * ridge / scale[m] ** 2
+                explained = _fista(problem, count, spare, accuracy)
+                for m in range(size):
+                    pull[m] = links[target, m] - max(explained - spare, 0.0) * means[m]
+                for a in range(count):
+                    source, weight = working[a], own_point[a]
+                    point[source], adjacency[index, target, source] = weight, weight / scale[source]
+                    for m in range(size if weight > 0 else 0):
+                        pull[m] -= weight * covariance[source, m]
+            baselines[index, target] = max(floor, rates[target] - explained)
+
+
+@njit(inline="always")
+def _fista(problem: _Problem, count: int, spare: float, accuracy: float) -> float:
+    """Solve for the first `count` weights, and give the rate that they explain, means · x."""
+    quadratic, linear, means, point, ahead, new, curvature = problem
+    total = 0.0
+    for a in range(count):
+        bound = 0.0  # Gershgorin's
+        for b in range(count):
+            bound += abs(quadratic[a, b])
+        curvature[a], ahead[a] = bound, point[a]
+        total += means[a]
+    momentum, binds, explained = 1.0, False, 0.0
+    for _ in range(MAX_ITERATIONS):
+        excess = -spare
+        for a in range(count):
+            excess += means[a] * ahead[a]
+        moved, turned, explained = 0.0, 0.0, 0.0
+        for a in range(count):
+            gradient = max(excess, 0.0) * means[a] - linear[a]
+            for b in range(count):
+                gradient += quadratic[a, b] * ahead[b]
+            new[a] = max(0.0, ahead[a] - gradient / curvature[a])
+            change = (ahead[a] - new[a]) * curvature[a]
+            moved += change**2
+            turned += change * (new[a] - point[a])
+            explained += means[a] * new[a]
+        if not binds and max(excess, explained - spare) > 0:  # The floor adds curvature only where it binds.
+            binds = True
+            for a in range(count):
+                curvature[a] += means[a] * total
+            continue
+        if turned > 0:
+            momentum = 1.0
+        following = (1 + np.sqrt(1 + 4 * momentum**2)) / 2
+        inertia, momentum = (momentum - 1) / following, following
+        for a in range(count):
+            ahead[a] = new[a] + inertia * (new[a] - point[a])
+            point[a] = new[a]
+        if moved <= accuracy**2:
+            break
+    return explained

@@ -6,8 +6,10 @@ import numpy as np
 from numba import njit
 
 from hawkesviz import work
-from hawkesviz.estimators.design import Design
+from hawkesviz.estimators.design import Design, SparseRows
 from hawkesviz.estimators.fista import Contrast
+
+GROUP = 32  # Targets that share a pass over the events. With more, their blocks of H leave the cache.
 
 
 class LassoPath(NamedTuple):
@@ -22,53 +24,46 @@ class LassoPath(NamedTuple):
 def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design) -> LassoPath:
     """The paths of `scored` are those of the contrast for EBIC, and others for cross-validation."""
     count, size = len(kappas), scored.size
-    baselines, adjacency = np.empty((count, size)), np.empty((count, size, size))
+    baselines, adjacency = np.empty((count, size)), np.zeros((count, size, size))
+    duration, integrals = scored.paths.end_times.sum(), scored.integrals.sum(axis=0)
+    mean_rates = np.maximum(scored.totals, 1) / duration
 
-    def fit_row(target: int) -> np.ndarray:
-        own, rows = contrast.solve(target, kappas)
-        baselines[:, target], adjacency[:, target] = own, rows
-        logs, used = np.zeros(count), np.flatnonzero(rows.any(axis=0))
-        for _, block in scored.blocks(target, used):
-            _add_log_intensities(logs, block, used, rows, own, max(contrast.rates[target], contrast.floor))
-        return logs
+    def fit_rows(targets: range) -> tuple[np.ndarray, np.ndarray]:
+        contrast.solve(targets, kappas, baselines, adjacency)
+        rows = _sparse(targets.start, targets.stop, baselines, adjacency, mean_rates)
+        return rows.n_edges.sum(axis=0), scored.log_intensities(targets, rows)
 
-    logs = np.sum(work.parallel(fit_row, range(size), "Fitting the Lasso"), axis=0)
-    expected = baselines.sum(axis=1) * scored.paths.end_times.sum()
-    expected += adjacency.sum(axis=1) @ scored.integrals.sum(axis=0)
-    n_edges = np.array([np.count_nonzero(matrix) for matrix in adjacency > 0])
-    return LassoPath(baselines, adjacency, n_edges, logs - expected)
+    n_groups = -(-size // GROUP)
+    groups = [range(size * part // n_groups, size * (part + 1) // n_groups) for part in range(n_groups)]
+    n_edges, logs = zip(*work.parallel(fit_rows, groups, "Fitting the Lasso"), strict=True)
+    expected = baselines.sum(axis=1) * duration + (adjacency @ integrals).sum(axis=1)
+    return LassoPath(baselines, adjacency, sum(n_edges), sum(logs) - expected)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _add_log_intensities(
-    logs: np.ndarray,
-    block: np.ndarray,
-    used: np.ndarray,
-    rows: np.ndarray,
-    baselines: np.ndarray,
-    rate: float,
-) -> None:
-    """Add Σ log λ over a block's events for each κ. Most weights are 0, and many λ share one logarithm."""
-    ratios = np.empty(256)  # of λ to the mean rate, so that their product stays in range
-    n_events, chosen, weights = block.shape[1], np.zeros(len(used) + 3, np.uint64), np.zeros(len(used) + 3)
-    for index in range(len(logs)):
-        count, base = 0, baselines[index] / rate
-        weights[:] = 0
-        for place in range(len(used)):
-            chosen[count], weights[count] = place, rows[index, used[place]] / rate
-            count += weights[count] > 0
-        logs[index] += n_events * np.log(rate if count else baselines[index])
-        for start in range(0, n_events if count else 0, len(ratios)):
-            length = min(len(ratios), n_events - start)
-            for event in range(length):
-                ratios[event] = base
-            for first in range(0, count, 4):  # four sources at a time, so that the sums stay in registers
-                a, b, c, d = weights[first], weights[first + 1], weights[first + 2], weights[first + 3]
-                i, j, k, m = chosen[first], chosen[first + 1], chosen[first + 2], chosen[first + 3]
-                for event in range(length):
-                    at = np.uint64(start + event)
-                    ratios[event] += a * block[i, at] + b * block[j, at] + c * block[k, at] + d * block[m, at]
-            product = 1.0
-            for event in range(length):
-                product *= ratios[event]
-            logs[index] += np.log(product) if 1e-250 < product < 1e250 else np.log(ratios[:length]).sum()
+@njit(cache=True, nogil=True)
+def _sparse(
+    first: int, stop: int, baselines: np.ndarray, adjacency: np.ndarray, mean_rates: np.ndarray
+) -> SparseRows:
+    """The rows of the targets from `first` to `stop`."""
+    (count, size), n_rows = baselines.shape, stop - first
+    sources, n_sources = np.zeros((n_rows, size), np.uint64), np.zeros(n_rows, np.int64)
+    for row in range(n_rows):
+        totals = np.zeros(size)
+        for index in range(count):
+            for source in range(size):
+                totals[source] += adjacency[index, first + row, source]
+        for source in range(size):
+            sources[row, n_sources[row]] = source
+            n_sources[row] += totals[source] > 0
+    shape = n_rows, count, n_sources.max() + 3
+    places, weights, n_edges = np.zeros(shape, np.uint64), np.zeros(shape), np.zeros(shape[:2], np.int64)
+    for row in range(n_rows):
+        for index in range(count):
+            edge = 0
+            for place in range(n_sources[row]):
+                weight = adjacency[index, first + row, sources[row, place]]
+                places[row, index, edge], weights[row, index, edge] = place, weight / mean_rates[first + row]
+                edge += weight > 0
+            n_edges[row, index] = edge
+    own = baselines[:, first:stop].T.copy()
+    return SparseRows(sources, n_sources, places, weights, n_edges, own, mean_rates[first:stop].copy())
