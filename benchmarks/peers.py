@@ -1,12 +1,13 @@
 """Our Lasso, simulation and ERMLR against tick, hawkes-rs and Sparklen: one run, one thread each.
 
 pip install tick numpydoc six hawkes-rs sparklen==1.0.0  # Sparklen needs swig and g++
+python -m benchmarks.peers [lasso] [simulation] [ermlr]
 """
 
+import sys
+
 import numpy as np
-from hawkes import multivariate
 from scipy.special import gammaln
-from sparklen.hawkes.classification import ERMLRCLassifier
 from threadpoolctl import threadpool_limits
 from tick.hawkes import ModelHawkesExpKernLeastSq, ModelHawkesExpKernLogLik
 from tick.prox import ProxL1
@@ -49,8 +50,8 @@ def compare(name, ours, theirs, target):
     return our_result, their_result
 
 
-def lasso(name, model, n_paths, target):
-    paths = model.simulate(n_paths, END)
+def lasso(name, truth, n_paths, target):
+    paths = truth.models[0].simulate(n_paths, END)
     lists, kappas = paths.to_lists(), hz.HawkesLasso(DECAY).fit(paths).kappas_
     ours, theirs = compare(
         f"Lasso, {name}, tick",
@@ -61,7 +62,10 @@ def lasso(name, model, n_paths, target):
     print(f"    largest difference between the chosen matrices: {np.abs(ours.adjacency_ - theirs).max():.1e}")
 
 
-def simulation(name, model, n_paths, target):
+def simulation(name, truth, n_paths, target):
+    from hawkes import multivariate
+
+    model = truth.models[0]
     parameters = multivariate.Parameters(model.baseline.copy(), model.adjacency.copy(), DECAY)
     ours, theirs = compare(
         f"Simulation, {name}, hawkes-rs",
@@ -72,28 +76,30 @@ def simulation(name, model, n_paths, target):
     print(f"    events: {ours.n_events:,} and {sum(len(times) for path in theirs for times in path):,}")
 
 
-def ermlr(name, truth):
-    paths = truth.simulate(300, END)
+def ermlr(name, truth, n_paths, target):
+    from sparklen.hawkes.classification import ERMLRCLassifier
+
+    paths = truth.simulate(n_paths, END)
     lists = paths.to_lists()
     peer = ERMLRCLassifier(DECAY, max_iter=ERM_STEPS, tol=0, verbose=False, verbose_bar=False)
     compare(
         f"ERMLR, {ERM_STEPS} steps, {name}, Sparklen",
         lambda: hz.ERMLRClassifier(DECAY, steps=ERM_STEPS).fit(paths),
         lambda: peer.fit(lists, paths.labels, END),
-        200,
+        target,
     )
 
 
+CELLS = {  # components, paths and the least ratio of times
+    lasso: [(10, 100, 150), (25, 500, 200), (50, 1000, 400)],
+    simulation: [(25, 500, 5), (50, 1000, 20)],
+    ermlr: [(10, 300, 200)],
+}
+
 if __name__ == "__main__":
-    truths = beds()
+    truths, tasks = beds(), {task.__name__: task for task in CELLS}
     with threadpool_limits(1), work.threads(1):
-        for number in (1, 2):
-            for size, n_paths, target in [(10, 100, 50), (25, 500, 100), (50, 1000, 100)]:
-                lasso(
-                    f"scenario {number} ({size}, {n_paths})", truths[number, size].models[0], n_paths, target
-                )
-            for size, n_paths, target in [(25, 500, 5), (50, 1000, 20)]:
-                simulation(
-                    f"scenario {number} ({size}, {n_paths})", truths[number, size].models[0], n_paths, target
-                )
-            ermlr(f"scenario {number} (10, 300)", truths[number, 10])
+        for task in (tasks[name] for name in sys.argv[1:] or tasks):
+            for number in (1, 2):
+                for size, n_paths, target in CELLS[task]:
+                    task(f"scenario {number} ({size}, {n_paths})", truths[number, size], n_paths, target)

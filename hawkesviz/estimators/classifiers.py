@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Self
 
 import numpy as np
@@ -231,7 +231,9 @@ class OESClassifier(PlugInClassifier):
             order = (
                 [lasso.components_.index(name) for name in true.names] if same else range(paths.n_components)
             )
-            models.append(replace(true, adjacency=true.adjacency * lasso.support_[np.ix_(order, order)]))
+            adjacency = true.adjacency * lasso.support_[np.ix_(order, order)]
+            explained = lasso.model_.process.explained[order] & true.process.explained
+            models.append(replace(true, adjacency=adjacency, inputs=tuple(compress(true.names, ~explained))))
         return HawkesMixture(models, plug_in.weights)
 
 

@@ -253,7 +253,7 @@ def _log_intensities(
     codes, growth, carry, first_tied, scale = walk
     sources, n_sources = rows.sources, rows.n_sources
     n_rows, count = rows.baselines.shape
-    # With lines of RUN numbers, a power of two, all sources of an event would compete for one set of the cache.
+    # With lines of RUN numbers, a power of two, an event's sources would compete for one set of the cache.
     blocks, filled = np.empty((n_rows, n_sources.max(), RUN + 8)), np.zeros(n_rows, np.int64)
     sums, logs, ratios = np.zeros(size), np.zeros(count), np.empty(RUN)
     for event in range(start, stop):

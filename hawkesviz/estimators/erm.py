@@ -21,11 +21,14 @@ class Parameters:
     """A mixture's baselines and edges as one vector, ordered by target, class and source.
 
     Source 0 is the baseline, in units of `rate`, so that the descent does not depend on the unit of time.
+    Inputs are not scored, so their baselines are left out.
     """
 
     def __init__(self, mixture: HawkesMixture, rate: float) -> None:
         self.mixture, self.rate = mixture, rate
         dense = np.array([np.c_[model.baseline / rate, model.adjacency] for model in mixture.models])
+        self.explained = mixture.models[0].process.explained
+        dense[:, ~self.explained] = 0
         self.targets, self.classes, self.sources = np.array(np.nonzero(dense.transpose(1, 0, 2)), order="C")
         self.start = dense[self.classes, self.targets, self.sources]
 
@@ -34,7 +37,11 @@ class Parameters:
         dense = np.zeros((len(models), size, size + 1))
         dense[self.classes, self.targets, self.sources] = values
         refitted = [
-            replace(model, baseline=rows[:, 0] * self.rate, adjacency=rows[:, 1:])
+            replace(
+                model,
+                baseline=np.where(self.explained, rows[:, 0] * self.rate, model.baseline),
+                adjacency=rows[:, 1:],
+            )
             for model, rows in zip(models, dense, strict=True)
         ]
         return HawkesMixture(refitted, self.mixture.weights)
@@ -58,7 +65,7 @@ class Risk:
             features[0] = 1  # the baseline's
             return own, (features, owners[design.events(target)], parameters.classes[own], columns)
 
-        self.rows = work.parallel(prepare, range(design.size))
+        self.rows = work.parallel(prepare, np.flatnonzero(parameters.explained).tolist())
 
     def __call__(self, values: np.ndarray) -> "Evaluation":
         classes, sources = self.parameters.classes, self.parameters.sources

@@ -55,7 +55,7 @@ class Contrast(NamedTuple):
         return max(2 * (self.links * self.scale * self.allowed).max() * (1 + 1e-12), self.floor**2)
 
     def solve(self, targets: range, kappas: np.ndarray, baselines: np.ndarray, adjacency: np.ndarray) -> None:
-        """Fill in the targets' baselines and rows of A, which start at 0, for each of the falling `kappas`."""
+        """Fill in the targets' baselines and rows of A, which start at 0, along the falling `kappas`."""
         _solve(self, targets.start, targets.stop, kappas, baselines, adjacency)
 
 

@@ -1,6 +1,7 @@
 """The paper's network estimator: a Lasso path on the least-squares contrast, and a choice of κ on it."""
 
 from copy import copy
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from hawkesviz.estimators.design import Design
 from hawkesviz.estimators.fista import Contrast
 from hawkesviz.estimators.folds import make_folds
 from hawkesviz.estimators.path import fit_path
-from hawkesviz.estimators.wiring import allowed_edges
+from hawkesviz.estimators.wiring import allowed_edges, input_mask
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesModel
 
@@ -73,6 +74,7 @@ class HawkesLasso(Network):
         if len(grid) * paths.n_components**2 > MAX_PATH_NUMBERS:
             raise ValueError(f"Use fewer kappas: kappas × components² is limited to {MAX_PATH_NUMBERS:,}.")
         allowed = allowed_edges(paths.components, self.inputs, self.forbidden)
+        inputs = input_mask(paths.components, self.inputs)
         splits = _splits(paths, self.folds) if _checked(self.criterion) == "cv" else []
         decay = given_decay(self.decay) or choose_decay([paths], allowed)
         with work.serial_blas():
@@ -84,11 +86,10 @@ class HawkesLasso(Network):
             for index, (training, held) in enumerate(splits):
                 with work.step("Cross-validating the Lasso", index, len(splits) + 1):
                     without = Contrast.of(Design(paths[training], decay), allowed, ridge)
-                    held_out.append(
-                        fit_path(without, self.kappas_, Design(paths[held], decay)).log_likelihoods
-                    )
+                    scored = Design(paths[held], decay)
+                    held_out.append(fit_path(without, self.kappas_, scored, inputs).log_likelihoods)
             with work.step("Fitting the Lasso", len(splits), len(splits) + 1):
-                path = fit_path(contrast, self.kappas_, design)
+                path = fit_path(contrast, self.kappas_, design, inputs)
         self.baseline_path_, self.adjacency_path_ = path.baselines, path.adjacency
         self.log_likelihood_path_, self.n_edges_path_ = path.log_likelihoods, path.n_edges
         self.held_out_path_: Any = np.sum(held_out, axis=0) if splits else None
@@ -138,7 +139,10 @@ class HawkesLasso(Network):
         self.index_ = self._best() if index is None else index
         self.kappa_ = float(self.kappas_[self.index_])
         baseline, adjacency = self.baseline_path_[self.index_], self.adjacency_path_[self.index_]
-        self._adopt(HawkesModel(baseline, adjacency, decay, None, components, unit, history=False))
+        inputs = tuple(compress(components, input_mask(components, self.inputs)))
+        self._adopt(
+            HawkesModel(baseline, adjacency, decay, None, components, unit, history=False, inputs=inputs)
+        )
 
 
 def _checked(criterion: Any) -> str:

@@ -21,8 +21,11 @@ class LassoPath(NamedTuple):
     log_likelihoods: np.ndarray
 
 
-def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design) -> LassoPath:
-    """The paths of `scored` are those of the contrast for EBIC, and others for cross-validation."""
+def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design, inputs: np.ndarray) -> LassoPath:
+    """The paths of `scored` are the contrast's for EBIC, and others for cross-validation.
+
+    The events of `inputs`, a mask of components, are not scored.
+    """
     count, size = len(kappas), scored.size
     baselines, adjacency = np.empty((count, size)), np.zeros((count, size, size))
     duration, integrals = scored.paths.end_times.sum(), scored.integrals.sum(axis=0)
@@ -37,7 +40,8 @@ def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design) -> LassoPat
     groups = [range(size * part // n_groups, size * (part + 1) // n_groups) for part in range(n_groups)]
     n_edges, logs = zip(*work.parallel(fit_rows, groups, "Fitting the Lasso"), strict=True)
     expected = baselines.sum(axis=1) * duration + (adjacency @ integrals).sum(axis=1)
-    return LassoPath(baselines, adjacency, sum(n_edges), sum(logs) - expected)
+    of_inputs = np.log(baselines[0, inputs]) @ scored.totals[inputs] - baselines[0, inputs].sum() * duration
+    return LassoPath(baselines, adjacency, sum(n_edges), sum(logs) - expected - of_inputs)
 
 
 @njit(cache=True, nogil=True)

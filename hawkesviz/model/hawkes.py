@@ -101,9 +101,13 @@ class HawkesModel:
         for name, terms, lowest in (("kernels", self.kernels, 0), ("shared", self.shared, POPULATION)):
             if not isinstance(terms, Terms):
                 raise ValueError(f"{name} must be hawkesviz.Terms.")
+            if not len(terms):
+                continue
             ends = np.r_[terms.targets, terms.sources]
             if (ends >= size).any() or (terms.targets < 0).any() or (terms.sources < lowest).any():
                 raise ValueError(f"{name} must give components by their position, 0 to {size - 1}.")
+        if not len(self.kernels):
+            return
         edge = np.unique(self.kernels.targets * size + self.kernels.sources, return_inverse=True)[1]
         if not np.allclose(np.bincount(edge, self.kernels.weights), 1):
             raise ValueError(

@@ -104,6 +104,8 @@ def test_the_grid_the_ebic_and_the_decay_heed_only_allowed_edges():
     assert lasso.decay_ == pytest.approx(2, rel=0.25)
     assert lasso.n_edges_path_[:2].tolist() == [0, 1]
     assert lasso.ebic_[1] == pytest.approx(-2 * lasso.log_likelihood_path_[1] + log(300) + 2 * log(2))
+    assert lasso.model_.inputs == ("0", "1")
+    assert lasso.log_likelihood_path_[lasso.index_] == pytest.approx(300 * lasso.score(paths))
     assert_allclose(lasso.baseline_[:2], paths.counts().mean(axis=0)[:2] / 5)
 
 
@@ -118,8 +120,32 @@ def test_classifiers_pass_their_settings_on_and_keep_them_when_saved(name):
     alone = hz.HawkesLasso(3, **settings).fit(paths[paths.labels == 0])
     assert loaded.get_params().items() >= settings.items()
     assert_allclose(loaded.lassos_[0].held_out_path_, alone.held_out_path_)
-    assert loaded.adjacency_[0, 5, 6] > 0
+    assert loaded.adjacency_[0, 5, 6] > 0 and loaded.model_.models[0].inputs == ("8",)
     assert not loaded.adjacency_[:, 8].any() and not loaded.adjacency_[:, 6, 5].any()
+
+
+def test_the_refit_lowers_the_risk_of_predictions_that_leave_inputs_out():
+    paths = hz.scenario(1, 10).simulate(90, 5)
+    fitted = hz.ERMLRClassifier(3, steps=3, inputs=["8"]).fit(paths)
+    risk = 4 * ((fitted.predict_proba(paths) - np.eye(3)[paths.labels]) ** 2).sum(axis=1).mean()
+    before, after = fitted.learning_curve(paths, paths, [0, 3]).training_risk
+    assert before > after == pytest.approx(risk)
+    assert fitted.baseline_[0, 8] == fitted.lassos_[0].baseline_[8]
+
+
+def test_many_components_with_few_events_are_scored_in_groups_and_blocks():
+    lists = hz.scenario(2, 40).models[0].simulate(3, 5).to_lists()
+    lists[0][39] = np.linspace(0, 5, 600)
+    paths = hz.Paths.from_lists(lists, 5)
+    lasso = hz.HawkesLasso(3, kappas=4).fit(paths)
+    expected = [3 * lasso.with_choice(index=index).score(paths) for index in range(4)]
+    assert_allclose(lasso.log_likelihood_path_, expected, rtol=1e-9)
+
+
+def test_identical_sources_share_their_weight():
+    lists = hz.HawkesModel(1, [[0, 0.6], [0, 0]], 3).simulate(200, 5).to_lists()
+    row = hz.HawkesLasso(3).fit(hz.Paths.from_lists([[*path, path[1]] for path in lists], 5)).adjacency_[0]
+    assert row[1] == pytest.approx(row[2]) == pytest.approx(0.3, abs=0.05)
 
 
 @pytest.mark.parametrize("decay", [1.5, 3, 80])
