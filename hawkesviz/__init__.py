@@ -42,7 +42,9 @@ if TYPE_CHECKING:
     from hawkesviz.model.hawkes import HawkesModel as HawkesModel
     from hawkesviz.model.kernels import Terms as Terms
     from hawkesviz.model.marks import Marks as Marks
+    from hawkesviz.model.scenarios import custom_scenario as custom_scenario
     from hawkesviz.model.scenarios import scenario as scenario
+    from hawkesviz.model.scenarios import without_hidden as without_hidden
     from hawkesviz.plots.report import report as report
     from hawkesviz.storage import load as load
     from hawkesviz.storage import save as save
@@ -68,6 +70,8 @@ _MODULES = {
     "HawkesModel": "model.hawkes",
     "HawkesMixture": "model.hawkes",
     "scenario": "model.scenarios",
+    "custom_scenario": "model.scenarios",
+    "without_hidden": "model.scenarios",
     "HawkesLasso": "estimators.lasso",
     "PlugInClassifier": "estimators.classifiers",
     "OESClassifier": "estimators.classifiers",

@@ -95,6 +95,7 @@ class Choice(JSComponent):
 class Fold(JSComponent):
     title = param.String()
     objects = Children()
+    opened = param.Boolean(doc="Watch it to make the contents only when they are first looked at.")
 
     _esm = asset("fold.js")
     _stylesheets: ClassVar = [asset("fold.css")]

@@ -1,16 +1,21 @@
 """The paper's two three-class scenarios, rebuilt from its summary figures and extended to any size."""
 
 import json
+from dataclasses import replace
 from functools import lru_cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
 from hawkesviz import checks, work
+from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import Background, Profile
-from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
+from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
+from hawkesviz.model.kernels import Terms
 
 SIZES = (10, 25, 50)  # the paper's
+HIDDEN = "hidden"  # the name of the component that causes drift
 
 # Scenario 1 at each of those sizes: class 1's block sizes, their radii, and each class's order of blocks.
 _BLOCKS = {
@@ -32,6 +37,15 @@ _TOTAL_BASELINES = {1: (6.0, 10.0, 10.0), 2: (6.76, 9.45, 10.25)}
 # Smaller networks are the first components of size 10 in this order, which keeps the classes distinct.
 _KEPT_FIRST = {1: [5, 6, 7, 4, 8, 9, 3, 2, 1, 0], 2: [5, 4, 8, 3, 0, 6, 9, 7, 1, 2]}
 
+# The shapes that a scenario's edges can have, up to their weight and their unit of time.
+_SCALES = 4.0 ** np.arange(5)
+KERNELS = {
+    "exponential": Terms(0, 0),
+    "delayed": Terms(0, 0, rises=16),  # a bump whose standard deviation is a quarter of its delay
+    "two_scales": Terms(0, 0, means=[1, 30]),
+    "power_law": Terms(0, 0, _SCALES**-0.5, _SCALES),  # falls like lag^-1.5 over two decades
+}
+
 
 def scenario(
     number: int,
@@ -40,11 +54,23 @@ def scenario(
     stimulus: float = 0.0,
     gain_sd: float = 0.0,
     end_time: float = 5.0,
+    *,
+    inhibition: float = 0.0,
+    kernel: str = "exponential",
+    drift: float = 0.0,
+    drift_time: float = 2.0,
 ) -> HawkesMixture:
-    """Scenario 1 (diagonal blocks that move between classes) or 2 (random edges whose weights move).
+    """One of the paper's two scenarios, each of which has three classes.
 
-    The other arguments go to `confounded_background`.
+    Parameters
+    ----------
+    number : 1 for diagonal blocks that move between classes, or 2 for random edges whose weights move.
+    n_components : M, from 2.
+    inhibition : the share of the edges whose sign is reversed. They are the same edges in every class.
+    decay, stimulus, gain_sd, end_time, kernel, drift, drift_time : as in `custom_scenario`.
 
+    Examples
+    --------
     >>> round(scenario(1, n_components=25).models[0].spectral_radius, 2)
     0.9
     """
@@ -55,9 +81,117 @@ def scenario(
     if size < full:
         kept = sorted(_KEPT_FIRST[number][:size])
         adjacencies = adjacencies[:, kept][:, :, kept]
-    baseline = np.full(size, np.interp(full, SIZES, _TOTAL_BASELINES[number]) / full)
+    if inhibition:
+        adjacencies = _with_inhibition(adjacencies, inhibition)
+    baseline = np.interp(full, SIZES, _TOTAL_BASELINES[number]) / full
+    background = stimulus, gain_sd, end_time
+    return custom_scenario(
+        adjacencies, baseline, decay, *background, kernel=kernel, drift=drift, drift_time=drift_time
+    )
+
+
+def custom_scenario(
+    matrices: Any,
+    baseline: Any,
+    decay: float = 3.0,
+    stimulus: float = 0.0,
+    gain_sd: float = 0.0,
+    end_time: float = 5.0,
+    *,
+    kernel: str = "exponential",
+    drift: float = 0.0,
+    drift_time: float = 2.0,
+) -> HawkesMixture:
+    """Equally likely classes with networks of your own, and with what real recordings add to them.
+
+    Parameters
+    ----------
+    matrices : the weights, as [class, target, source]. A negative weight inhibits.
+    baseline : the rate of unprompted events, a number or one a component.
+    decay : β. Whatever the kernel, half of an event's effect has passed after log(2) / β.
+    stimulus : the share of the baseline's events that fall in one burst, at the same time on every path.
+    gain_sd : the standard deviation of a factor that makes some paths busier than others.
+    end_time : the length of the paths. The stimulus comes at 0.4 of it.
+    kernel : the shape of every edge: "exponential", "delayed", "two_scales" or "power_law".
+    drift : the share of the baseline that wanders, alike in all components and differently on each path.
+        Its cause is one more component, the last, which is named "hidden". `without_hidden` takes it out.
+    drift_time : about how long a rise of the drift lasts.
+
+    Examples
+    --------
+    >>> truth = custom_scenario([[[0, 0.5], [-0.2, 0]]], baseline=1, kernel="delayed", drift=0.5)
+    >>> paths = truth.simulate(10, end_time=5)
+    >>> paths.components
+    ['0', '1', 'hidden']
+    """
+    matrices = checks.finite("matrices", matrices)
+    if matrices.ndim != 3:
+        raise ValueError(
+            f"matrices must hold a square matrix for each class, but has shape {matrices.shape}."
+        )
+    if kernel not in list(KERNELS):
+        raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {kernel!r}.")
     background = confounded_background(stimulus, gain_sd, end_time)
-    return HawkesMixture([HawkesModel(baseline, adjacency, decay, background) for adjacency in adjacencies])
+    models = [HawkesModel(baseline, matrix, decay, background) for matrix in matrices]
+    if kernel != "exponential":
+        models = [_with_kernel(model, KERNELS[kernel], decay) for model in models]
+    if drift:
+        models = [_with_drift(model, drift, drift_time) for model in models]
+    return HawkesMixture(models)
+
+
+def without_hidden(paths: Paths) -> Paths:
+    """Paths of a scenario with drift as they would be recorded, that is, without the drift's hidden source.
+
+    Parameters
+    ----------
+    paths : simulated from `scenario` or `custom_scenario`. Those with no hidden source stay as they are.
+
+    Examples
+    --------
+    >>> without_hidden(scenario(1, n_components=3, drift=0.5).simulate(10, end_time=5)).components
+    ['0', '1', '2']
+    """
+    check_paths(paths)
+    if paths.components[-1] != HIDDEN:
+        return paths
+    seen = paths.kinds < paths.n_components - 1
+    events = paths.owners[seen], paths.kinds[seen], paths.times[seen]
+    return Paths.from_events(*events, paths.end_times, paths.components[:-1], labels=paths.labels)
+
+
+def _with_inhibition(adjacencies: np.ndarray, share: float) -> np.ndarray:
+    """A larger share keeps the inhibitory edges of a smaller one."""
+    if checks.number("inhibition", share, zero=True) > 1:
+        raise ValueError(f"inhibition is a share of the edges and must be at most 1, not {share}.")
+    cells = np.random.default_rng(0).permutation(np.argwhere(adjacencies.any(axis=0)))
+    targets, sources = cells[: round(share * len(cells))].T
+    signed = adjacencies.copy()
+    signed[:, targets, sources] = 0 - signed[:, targets, sources]  # A bare minus would write -0.0.
+    return signed
+
+
+def _with_kernel(model: HawkesModel, shape: Terms, decay: float) -> HawkesModel:
+    targets, sources = np.nonzero(model.adjacency)
+    weights, means = shape.weights / shape.weights.sum(), shape.means * shape.nearest_decay() / decay
+    return replace(model, kernels=Terms(targets[:, None], sources[:, None], weights, means, shape.rises))
+
+
+def _with_drift(model: HawkesModel, share: float, duration: float) -> HawkesModel:
+    """Each hidden event lifts all rates for about `duration`, in place of a `share` of their baselines."""
+    if checks.number("drift", share, zero=True) >= 1:
+        raise ValueError(f"drift is a share of the baseline and must be below 1, not {share}.")
+    size = model.n_components
+    rate = 1 / (2 * checks.number("drift_time", duration))  # so that the lift's sd equals its mean
+    adjacency = np.pad(model.adjacency, (0, 1))
+    adjacency[:size, size] = share * model.baseline / rate
+    return replace(
+        model,
+        baseline=np.r_[(1 - share) * model.baseline, rate],
+        adjacency=adjacency,
+        components=[*model.names, HIDDEN],
+        kernels=Terms.join([model.kernels, Terms(np.arange(size), size, means=duration)]),
+    )
 
 
 def confounded_background(stimulus: float, gain_sd: float, end_time: float = 5.0) -> Background | None:

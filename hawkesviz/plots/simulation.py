@@ -1,4 +1,4 @@
-"""Figures that follow a slider: recovery of a network, EBIC, error rates and the ERM refit."""
+"""Figures that follow a slider: recovery of a network and its kernels, EBIC, errors and the refit."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,15 +6,21 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
+from hawkesviz.model.kernels import Terms
 from hawkesviz.plots import theme
+from hawkesviz.plots.curves import Lines
 from hawkesviz.plots.matrix import Matrices
 
 RIGHT = f"{theme.ACCENT}88"
+SIGNED = [*theme.SIGNED[:31], theme.EMPTY, *theme.SIGNED[32:]]  # with the usual empty cell
 MOST_MARKED = 64  # components; beyond that a cell is too small to hold a mark
 
 
 class Recovery(Matrices):
-    """The true and the recovered matrix, and a map of the edges: 1 is right, 2 false and 3 missed."""
+    """The true and the recovered matrix, and a map of the edges: 1 is right, 2 false and 3 missed.
+
+    An edge that is recovered with the wrong sign is false.
+    """
 
     def __init__(self, hidden: Sequence[str] = (), **options: Any) -> None:
         super().__init__("true", "recovered", hidden=hidden, **options)
@@ -31,11 +37,11 @@ class Recovery(Matrices):
     def compare(self, components: Sequence[str], true: np.ndarray, recovered: np.ndarray | None) -> None:
         fitted = recovered is not None
         recovered = np.zeros_like(true) if recovered is None else recovered
-        edges = fitted * np.array([[0, 2], [3, 1]])[(true > 0) * 1, (recovered > 0) * 1]
-        edges[recovered < 0] = 2  # The simulated networks only excite.
-        self.show(
-            components, max(true.max(), recovered.max()) or 1, true=true, recovered=recovered, edges=edges
-        )
+        edges = fitted * np.array([[0, 2], [3, 1]])[(true != 0) * 1, (recovered != 0) * 1]
+        edges[true * recovered < 0] = 2
+        both = np.array([true, recovered])
+        self._set_signed(bool((both < 0).any()))
+        self.show(components, np.abs(both).max() or 1, true=true, recovered=recovered, edges=edges)
         marked = edges * (len(true) <= MOST_MARKED)
         y, x = np.array(np.nonzero(marked == 2), np.float32)
         left, right, up, down = x - 0.28, x + 0.28, y - 0.28, y + 0.28
@@ -47,6 +53,39 @@ class Recovery(Matrices):
         self.tally = [
             (mark, colour, f"{n:,} {word}") for (mark, colour, word), n in zip(marks, counts, strict=True)
         ]
+
+    def _set_signed(self, signed: bool) -> None:
+        if signed and not self.signed:
+            self.colours.update(palette=SIGNED, low_color=None)
+        elif self.signed and not signed:
+            self.colours.update(palette=theme.WEIGHTS, low=1e-30, low_color=theme.EMPTY)
+        self.signed = signed
+
+
+class EdgeKernels:
+    """One edge's true and recovered kernels, and their integrals on a scale that shows every time scale."""
+
+    def __init__(self, **options: Any) -> None:
+        styles = {
+            "true": (theme.TRUTH, "solid"),
+            "Lasso": (theme.METHODS["PI"], "dotted"),
+            "recommended": (theme.METHODS["Recommended"], "dashed"),
+        }
+        self.kernels = Lines("kernels", ("lag", "rate added"), styles, **options)
+        self.totals = Lines("totals", ("lag", "events added"), styles, x_axis_type="log", **options)
+        self.totals.figure.xaxis.formatter = models.PrintfTickFormatter(format="%g")
+        self._names = list(styles)
+
+    def show(self, kernels: Mapping[str, Terms], decay: float, end_time: float) -> None:
+        """A line that `kernels` lacks is left out."""
+        near = np.linspace(0, min(3 / decay, end_time), 200)  # An exponential has then spent 95%.
+        wide = np.geomspace(near[-1] / 300, end_time, 200)
+        rates: dict[str, Any] = dict.fromkeys(self._names, np.nan)
+        totals = rates.copy()
+        for name, terms in kernels.items():
+            rates[name], totals[name] = terms.kernel(near), terms.masses(wide) @ terms.weights
+        self.kernels.show(near, *rates.values())
+        self.totals.show(wide, *totals.values())
 
 
 def _ticks(axis: Any, values: Sequence[float], places: Any, texts: Sequence[str] = ()) -> None:
@@ -119,6 +158,9 @@ class ErrorBars:
 
     def show(self, rates: Mapping[str, tuple[float, float, float]]) -> None:
         """`rates` has the error, and its interval's two ends."""
+        self.figure.y_range.factors = [
+            name for name in reversed(theme.METHODS) if "Bayes" in rates or name not in ("Bayes", "OES")
+        ]
         error, lower, upper = map(list, zip(*rates.values(), strict=True))
         self.source.data = {
             "method": list(rates),

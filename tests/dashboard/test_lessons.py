@@ -9,6 +9,7 @@ import hawkesviz as hz
 from hawkesviz.dashboard import explorer
 from hawkesviz.dashboard.lesson import BUILT_IN, LESSONS
 from hawkesviz.dashboard.simulation.experiment import Experiment
+from hawkesviz.dashboard.simulation.panels import remarks
 from tests.dashboard.test_runner import until
 
 
@@ -19,7 +20,8 @@ def steps(name):
 
 def outcome(settings):
     e = Experiment(settings)
-    true, (model, found) = e.truth().models[0].adjacency, e.recovered()
+    true, model = e.true_matrices()[0], e.recovered()[0]
+    found = model.adjacency
     false, missed = ((found > 0) & (true == 0)).sum(), ((found == 0) & (true > 0)).sum()
     errors = {name: rate.error for name, rate in e.errors()[0].items()}
     return SimpleNamespace(
@@ -91,9 +93,51 @@ def decay(*settings):
 
 def stimulus(*settings):
     plain, shared, uneven, recommended = (
-        np.count_nonzero(Experiment(one).recovered()[1]) for one in settings
+        np.count_nonzero(Experiment(one).recovered()[0].adjacency) for one in settings
     )
     assert max(plain, recommended) <= 4 and min(shared, uneven) > 180
+
+
+def delays(*settings):
+    plain, delayed, two_scales, power_law = experiments = [Experiment(one) for one in settings]
+    weights = {}
+    for e in experiments:
+        e.recommended()
+        weights[e] = {name: edges.totals(4).diagonal(-1).mean() for name, edges in e.kernels().items()}
+        assert weights[e]["recommended"] == pytest.approx(0.7, rel=0.1)
+    assert weights[plain]["Lasso"] == pytest.approx(0.7, rel=0.06)
+    for e in two_scales, power_law:
+        assert weights[e]["Lasso"] < min(0.63, weights[e]["recommended"] - 0.04)
+
+    lags = np.linspace(0, 1, 101)
+    peaks = {
+        name: lags[edges.between(0, 1).kernel(lags).argmax()] for name, edges in delayed.kernels().items()
+    }
+    assert peaks["Lasso"] == 0 and peaks["recommended"] == pytest.approx(peaks["true"], rel=0.15)
+    assert delayed.kernels()["true"].kernel(0) == 0
+    loops = [e.recovered()[0].adjacency.diagonal()[1:] for e in (plain, delayed)]
+    assert loops[0].max() < 0.02 and loops[1].min() > 0.04
+
+
+def inhibition(*settings):
+    lasso, recommended, exciting = map(Experiment, settings)
+    true = lasso.true_matrices()[0]
+    assert (true < 0).sum() == 2 and not lasso.recovered()[0].adjacency[true < 0].any()
+    assert (exciting.recovered()[0].adjacency[true < 0] > 0.4).all()
+    assert np.array_equal(np.sign(recommended.recovered()[0].adjacency), np.sign(true))
+    assert 0 < lasso.story().intensities[:, [1, 3]].min(axis=0).max() < lasso.baseline / 3
+    counts = lasso.training().counts().mean(axis=0)
+    assert 0 < (lasso.baseline * lasso.end_time - counts[1]) / counts[0] < 0.8 * -true[1, 0]
+
+
+def shared(*settings):
+    one, mutual, hidden, six = experiments = [Experiment(one) for one in settings]
+    true = [np.count_nonzero(e.true_matrices()[0]) for e in experiments]
+    found = [np.count_nonzero(e.recovered()[0].adjacency) for e in experiments]
+    assert true == [1, 4, 0, 0] and found == [1, 4, 4, 0]
+    assert one.recovered()[0].adjacency[1, 0] > 0 and not remarks(one)
+    assert all("a common cause could explain 2" in remarks(e) for e in (mutual, hidden))
+    assert six.recommended()[0].shared_share_[0] > 0.05
 
 
 def curves(*settings):
@@ -158,6 +202,7 @@ def test_lessons_in_the_browser(dashboard):
     assert page.locator("input[type=range]:visible").count() == 1 and page.get_by_role("region").count() == 3
     dashboard.click("Too large")
     assert np.array_equal(
-        dashboard.data("matrices")["recovered"][0], np.float32(Experiment(steps("kappa")[2]).recovered()[1])
+        dashboard.data("matrices")["recovered"][0],
+        np.float32(Experiment(steps("kappa")[2]).recovered()[0].adjacency),
     )
     page.wait_for_url("**?v=1&lesson=kappa&kappa=0.4")

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hawkesviz.dashboard.lesson import LESSONS
+from hawkesviz.dashboard.simulation.controls import SIDEBAR
 from tests.browser import visiting
 from tests.dashboard.test_simulation_tab import SMALL
 from tests.dashboard.test_your_data_tab import ring
@@ -66,6 +67,8 @@ def assert_usable(visitor, widths=WIDTHS):
 def test_the_simulation_and_the_menus_on_a_phone(phone):
     phone.page.evaluate(AS_IN_A_CROWD)
     expect(phone.page.get_by_role("button", name="Add Recommended")).to_be_visible()
+    for fold in filter(None, SIDEBAR):  # Their controls are made when they are opened.
+        phone.click(fold)
     assert_usable(phone, [*WIDTHS, 1366])
     for width in WIDTHS:
         phone.page.set_viewport_size({"width": width, "height": 740})
@@ -85,7 +88,7 @@ def test_each_lesson_on_a_phone(phone):
         assert_usable(phone)
         assert not phone.settle().error() and page.locator("section:visible").count() == len(lesson.panels)
     phone.tab("Simulation")
-    assert page.locator("section:visible").count() == 7 and not page.locator("aside:visible").count()
+    assert page.locator("section:visible").count() == 9 and not page.locator("aside:visible").count()
 
 
 def test_curves_on_a_phone_and_their_menus_within_the_sidebar(phone):

@@ -124,6 +124,51 @@ def test_copied_code_and_downloads_give_the_plotted_numbers(dashboard, query):
     assert dashboard.download("Figures").read_bytes().startswith(b"\x89PNG")
 
 
+def test_beyond_the_paper(dashboard):
+    assert not dashboard.open(SMALL).card("Kernel of").count()
+    assert not dashboard.page.get_by_role("slider", name="Shared drift").count()
+    dashboard.click("Beyond the paper").set("Inhibitory share", 0.3)
+    pick(dashboard, "Kernel", "Delayed")
+    assert "kernel=delayed&inhibition=0.3" in dashboard.copied("Copy link")
+    names = {}
+    exec(dashboard.copied(), names)
+    truth = hz.scenario(1, 6, kernel="delayed", inhibition=0.3)
+    true = truth.models[0].adjacency
+    np.testing.assert_allclose([matrices(dashboard)["true"], names["true"]], [true, true], 1e-6)
+    assert errors(dashboard) == pytest.approx(names["errors"]) and len(names["errors"]) == 5
+    assert (matrices(dashboard)["edges"][true < 0] >= 2).all()  # The Lasso has no negative weights.
+
+    target, source = np.argwhere(true > 0)[-1].tolist()
+    drawn = dashboard.tap("matrices recovered", source, target).data("kernels")
+    assert dashboard.card(f"Kernel of the edge {source} → {target}").is_visible()
+    np.testing.assert_allclose(
+        drawn["true"], truth.models[0].edges.between(source, target).kernel(drawn["x"])
+    )
+    np.testing.assert_allclose(drawn["Lasso"], names["lassos"][0].kernel(source, target, drawn["x"]))
+    assert dashboard.data("totals")["true"][-1] == pytest.approx(true[target, source])
+    assert np.isfinite(drawn["recommended"]).all()
+    table = pd.read_csv(dashboard.download("kernels.csv")).set_index(["model", "source", "target"])
+    assert table.loc[("true", source, target), "weight"] == pytest.approx(true[target, source])
+
+
+def test_under_drift_the_oracles_are_hidden_and_the_copied_code_agrees():
+    own = {"scenario": "custom", "n_components": 3, "edits": [[1, 0, 1, -0.4]], "strength": 0.9}
+    e = Experiment(SimulationSettings(**own, kernel="two_scales", drift=0.4, n_paths=60, curve_steps=10))
+    names = {}
+    exec(exports.code(e), names)
+    e.recommended()
+    assert {name: rate.error for name, rate in e.rates().items()} == pytest.approx(names["errors"])
+    assert set(names["errors"]) == {"PI", "ERMLR", "Recommended"} and e.training().n_components == 3
+    assert np.array_equal(names["true"], e.true_matrices()[0]) and names["true"][0, 1] < 0
+    again = exports.read_matrices(exports.downloads(e)["true_matrices.csv"]().encode(), "true.csv")
+    assert again["n_components"] == 3 and again["edits"] == [[1, 0, 1, pytest.approx(-0.36)]]
+
+
+def test_one_negative_weight_does_not_lift_the_limit():
+    with pytest.raises(ValueError, match="the limit is 10,000,000"):
+        Experiment(SimulationSettings(strength=1.5, end_time=50, edits=[[1, 0, 24, -0.1]])).training()
+
+
 def test_editing_uploading_and_checking_an_edge(dashboard):
     before = matrices(dashboard.open(SMALL))["true"]
     dashboard.tap("matrices true", 4, 0).tap("matrices true", 0, 0)
@@ -222,7 +267,7 @@ def test_matrices_as_people_save_them(text):
         ("class,target,0,1\n1,0,0,0\n1,0,0,0\n2,0,0,0\n2,1,0,0\n", "one row for each target"),
         ("target,a,b\na,0,0\nc,0,0\na,0,0\nc,0,0\n", "the same as the sources"),
         ("0,0.5\n0,0\n", "for each of 2 to 8 classes"),
-        ("0,0.5\n0,0\n-1,0\n0,0\n", "matrix 2, row 1, column 1"),
+        ("0,0.5\n0,0\n-11,0\n0,0\n", "matrix 2, row 1, column 1"),
         ("0,0.5\n0,0\n0,\n0,0\n", "matrix 2, row 1, column 2"),
         ("0,0.5\n0,0\n0,x\n0,0\n", "'x'"),
     ],

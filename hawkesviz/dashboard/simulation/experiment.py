@@ -14,16 +14,16 @@ from hawkesviz.dashboard.simulation.settings import MAX_EVENTS, MAX_SEED, Simula
 from hawkesviz.estimators.base import labels_of
 from hawkesviz.estimators.classifiers import LearningCurve
 from hawkesviz.evaluation.validation import error_interval
-from hawkesviz.model.scenarios import confounded_background
+from hawkesviz.model.kernels import Terms
 from hawkesviz.model.simulation import check_size
 
 N_TEST = 3_000
 MAX_DRAWN_EVENTS = 50_000  # expected on the one path that is drawn; a browser is slow to repaint more
 TEST_SEED = MAX_SEED + 1  # No training seed, and the same for all: resampling then moves only the fits.
 
-BACKGROUND = ("stimulus", "gain_sd", "end_time")
-TRUTH = ("scenario", "n_components", "decay", "strength", "edits", "n_classes", "baseline", *BACKGROUND)
-SAMPLE = (*TRUTH, "n_paths", "seed", "fit_decay")
+SHAPE = ("decay", "stimulus", "gain_sd", "end_time", "kernel", "drift", "drift_time")  # `custom_scenario`'s
+TRUTH = ("scenario", "n_components", "inhibition", "strength", "edits", "n_classes", "baseline", *SHAPE)
+SAMPLE = (*TRUTH, "n_paths", "seed", "fit_decay", "pooled_decay")
 GRID = (*SAMPLE, "kappa_low", "kappa_high", "n_kappas")
 CHOICE = (*GRID, "gamma", "kappa")
 PATH = (*TRUTH, "seed", "shown_class")
@@ -48,7 +48,7 @@ class Story:
     times: np.ndarray
     intensities: np.ndarray
     radius: float
-    expected_events: float
+    expected_events: float | None  # None where no formula gives it
 
 
 def reads(*names: str) -> Callable[[Callable[[Any], Result]], Callable[[Any], Result]]:
@@ -80,8 +80,12 @@ class Experiment:
         decays = {"true": settings.decay, "set": settings.fit_decay, "estimated": "auto"}
         size, classes = settings.n_components, settings.classes
         edits = [edit for edit in settings.edits if edit[0] <= classes and max(edit[1:3]) < size]
+        # Where no one exponential is true, the Lasso is told the nearest and the recommended model nothing.
+        no_true_decay = settings.fitting == "true" and (settings.kernel != "exponential" or settings.drift)
         self._values = settings.param.values() | {
             "fit_decay": decays[settings.fitting],
+            "pooled_decay": "auto" if no_true_decay else decays[settings.fitting],
+            "inhibition": 0.0 if settings.scenario == "custom" else settings.inhibition,
             "edits": tuple(map(tuple, edits)),
             "n_classes": classes,
             "shown_class": min(settings.shown_class, classes),
@@ -104,10 +108,19 @@ class Experiment:
     def has_recommended(self) -> bool:
         return self.latest.get("recommended", [None])[0] == ("recommended", self.key(*SAMPLE))
 
+    @property
+    def inhibits(self) -> bool:
+        return bool(self.inhibition) or any(weight < 0 for *_, weight in self.edits)
+
+    @property
+    def beyond_paper(self) -> bool:
+        """Whether the truth has anything but positive edges on one exponential."""
+        return self.kernel != "exponential" or bool(self.drift) or self.inhibits
+
     def _scenario(self) -> list[hz.HawkesModel]:
         if self.scenario == "custom":
             return [hz.HawkesModel(self.baseline, np.zeros((self.n_components,) * 2), 1)] * self.n_classes
-        return hz.scenario(self.scenario, self.n_components).models
+        return hz.scenario(self.scenario, self.n_components, inhibition=self.inhibition).models
 
     def matrices(self) -> np.ndarray:
         """The scenario's with the edits, before `strength`."""
@@ -118,31 +131,41 @@ class Experiment:
 
     @reads(*TRUTH)
     def truth(self) -> hz.HawkesMixture:
-        baseline = self._scenario()[0].baseline
-        background = confounded_background(self.stimulus, self.gain_sd, self.end_time)
-        matrices = self.strength * self.matrices()
-        return hz.HawkesMixture([hz.HawkesModel(baseline, one, self.decay, background) for one in matrices])
+        """With drift, its models have one more component than the paths: the hidden source."""
+        shape = {name: self._values[name] for name in SHAPE}
+        return hz.custom_scenario(self.strength * self.matrices(), self.true_baseline(), **shape)
+
+    def true_baseline(self) -> float:
+        return float(self._scenario()[0].baseline[0])
+
+    def true_matrices(self) -> np.ndarray:
+        size = self.n_components
+        return np.array([model.adjacency[:size, :size] for model in self.truth().models])
 
     @reads(*TRUTH)
     def radii(self) -> list[float]:
         """Each class's spectral radius."""
         return [model.spectral_radius for model in self.truth().models]
 
-    def _affordable_truth(self) -> hz.HawkesMixture:
-        truth = self.truth()
-        check_size(truth.models, truth.weights, self.n_paths + N_TEST, self.end_time, MAX_EVENTS)
-        return truth
+    def _check_size(self, models: list[hz.HawkesModel], n_paths: int, limit: int) -> None:
+        if self.beyond_paper:
+            models = [_upper_bound(model) for model in models]
+        check_size(models, np.full(len(models), 1 / len(models)), n_paths, self.end_time, limit)
+
+    def _simulate(self, n_paths: int, seed: int) -> hz.Paths:
+        self._check_size(self.truth().models, self.n_paths + N_TEST, MAX_EVENTS)
+        return hz.without_hidden(self.truth().simulate(n_paths, self.end_time, seed))
 
     @reads(*TRUTH, "n_paths", "seed")
     def training(self) -> hz.Paths:
-        paths = self._affordable_truth().simulate(self.n_paths, self.end_time, self.seed)
+        paths = self._simulate(self.n_paths, self.seed)
         if len(np.unique(labels_of(paths, None))) < self.n_classes:
             raise ValueError("One of the classes has no training path. Use more paths, or resample.")
         return paths
 
     @reads(*TRUTH)
     def test(self) -> hz.Paths:
-        return self._affordable_truth().simulate(N_TEST, self.end_time, TEST_SEED)
+        return self._simulate(N_TEST, TEST_SEED)
 
     @reads(*GRID)
     def _lasso_paths(self) -> list[hz.HawkesLasso]:
@@ -177,29 +200,46 @@ class Experiment:
 
     @reads(*CHOICE)
     def errors(self) -> tuple[dict[str, ErrorRate], int]:
-        """Of the paper's four classifiers; and the number of steps that ERMLR took."""
+        """Of the paper's classifiers; and the number of steps that ERMLR took.
+
+        Under drift the two oracles are left out: they would need the hidden source's events.
+        """
         self.test()
         ermlr = hz.ERMLRClassifier()
-        classifiers = {"ERMLR": ermlr, "PI": hz.PlugInClassifier(), "OES": hz.OESClassifier(self.truth())}
-        rates = work.parallel(lambda one: self._error(self._fitted(one)), classifiers.values())
-        return dict(zip(classifiers, rates, strict=True)) | {"Bayes": self._bayes_error()}, ermlr.steps_
+        classifiers = {"ERMLR": ermlr, "PI": hz.PlugInClassifier()}
+        if not self.drift:
+            classifiers["OES"] = hz.OESClassifier(self.truth())
+        found = work.parallel(lambda one: self._error(self._fitted(one)), classifiers.values())
+        rates = dict(zip(classifiers, found, strict=True))
+        if not self.drift:
+            rates["Bayes"] = self._bayes_error()
+        return rates, ermlr.steps_
 
     @reads(*SAMPLE)
     def recommended(self) -> tuple[Any, ErrorRate]:
-        classifier = hz.HawkesClassifier(self.fit_decay).fit(self.training())
+        classifier = hz.HawkesClassifier(self.pooled_decay).fit(self.training())
         return classifier, self._error(classifier)
 
     def rates(self) -> dict[str, ErrorRate]:
-        """The paper's four, and the recommended classifier's if it has been fitted."""
+        """The paper's, and the recommended classifier's if it has been fitted."""
         return self.errors()[0] | ({"Recommended": self.recommended()[1]} if self.has_recommended else {})
 
-    def recovered(self) -> tuple[hz.HawkesModel, np.ndarray]:
-        """The shown class's fitted model, and its matrix with only the edges that are reported."""
+    def recovered(self) -> list[hz.HawkesModel]:
+        """Each class's model, as the shown estimator has fitted it."""
         if self.estimator == "lasso":
-            model = self.lassos()[self.label].model_
-            return model, model.adjacency
-        classifier = self.recommended()[0]
-        return classifier.model_.models[self.label], (classifier.adjacency_ * classifier.support_)[self.label]
+            return [lasso.model_ for lasso in self.lassos()]
+        return self.recommended()[0].model_.models
+
+    def kernels(self) -> dict[str, Terms]:
+        """The shown class's edges: the true ones, the Lasso's, and if fitted the recommended model's."""
+        true = self.truth().models[self.label].edges
+        found = {
+            "true": true[true.sources < self.n_components],
+            "Lasso": self.lassos()[self.label].model_.edges,
+        }
+        if self.has_recommended:
+            found["recommended"] = self.recommended()[0].model_.models[self.label].edges
+        return found
 
     @property
     def steps(self) -> list[int]:
@@ -213,8 +253,14 @@ class Experiment:
     @reads(*PATH)
     def story(self) -> Story:
         model = self.truth().models[self.label]
-        check_size([model], np.ones(1), 1, self.end_time, MAX_DRAWN_EVENTS)
+        self._check_size([model], 1, MAX_DRAWN_EVENTS)
         path, parents = model.genealogy(self.end_time, self.seed)
         times = np.linspace(0, self.end_time, min(1000, 12_000 // self.n_components + 60))
-        expected = float(model.expected_counts(self.end_time).sum())
+        expected = None if self.beyond_paper else float(model.expected_counts(self.end_time).sum())
         return Story(path, parents, times, model.intensity(path, times), self.radii()[self.label], expected)
+
+
+def _upper_bound(model: hz.HawkesModel) -> hz.HawkesModel:
+    """A model of the paper's, whose events can be counted: no inhibition, and all as fast as the fastest."""
+    decay = 1 / model.edges.means.min(initial=1.0)
+    return hz.HawkesModel(model.baseline, np.maximum(model.adjacency, 0), decay, model.background)

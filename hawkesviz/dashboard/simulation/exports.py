@@ -12,62 +12,80 @@ from hawkesviz.dashboard.simulation.settings import MAX_CLASSES, MAX_COMPONENTS,
 from hawkesviz.events.columns import read_names
 from hawkesviz.tables import read_table, to_numbers, write_table
 
-SCENARIO = "truth = hz.scenario({e.scenario}, {e.n_components}, decay={e.decay}{background})"
-CHANGED = """models = hz.scenario({number}, {e.n_components}, decay={e.decay}{background}).models
-matrices = {matrices}
-for label, target, source, weight in {edits}:
+SCENARIO = "truth = hz.scenario({e.scenario}, {e.n_components}, decay={e.decay}{inhibition}{shape})"
+MATRICES = """models = hz.scenario({e.scenario}, {e.n_components}{inhibition}).models
+matrices = np.array([model.adjacency for model in models])
+"""
+NO_MATRICES = "matrices = np.zeros(({e.n_classes}, {e.n_components}, {e.n_components}))\n"
+EDITED = """for label, target, source, weight in {edits}:
     matrices[label, target, source] = weight
-baseline, background = {baseline}, models[0].background
-models = [hz.HawkesModel(baseline, {e.strength} * matrix, {e.decay}, background) for matrix in matrices]
-truth = hz.HawkesMixture(models)"""
+truth = hz.custom_scenario({e.strength} * matrices, {baseline}, decay={e.decay}{shape})"""
+HIDE = (
+    "train, test = hz.without_hidden(train), hz.without_hidden(test)  # Nobody records the drift's source.\n"
+)
+ORACLES = """    "Bayes": hz.BayesClassifier(truth),
+    "OES": hz.OESClassifier(truth).fit(train, lassos=lassos),
+"""
 CODE = """{imports}import hawkesviz as hz
 
 {truth}
 train = truth.simulate({e.n_paths}, end_time={e.end_time}, seed={e.seed})
 test = truth.simulate({n_test}, end_time={e.end_time}, seed={test_seed})
-
+{hide}
 fit = hz.PlugInClassifier({e.fit_decay!r}, kappas={e.n_kappas}, kappa_range=({e.kappa_low}, {e.kappa_high}))
 lassos = [lasso.with_choice(gamma={e.gamma}, index={e.index}) for lasso in fit.fit(train).lassos_]
 classifiers = {{
-    "Bayes": hz.BayesClassifier(truth),
-    "OES": hz.OESClassifier(truth).fit(train, lassos=lassos),
-    "PI": hz.PlugInClassifier().fit(train, lassos=lassos),
+{oracles}    "PI": hz.PlugInClassifier().fit(train, lassos=lassos),
     "ERMLR": hz.ERMLRClassifier().fit(train, lassos=lassos),
-    "Recommended": hz.HawkesClassifier({e.fit_decay!r}).fit(train),
+    "Recommended": hz.HawkesClassifier({e.pooled_decay!r}).fit(train),
 }}
 errors = {{name: 1 - classifier.score(test) for name, classifier in classifiers.items()}}
 curve = classifiers["ERMLR"].learning_curve(train, test, {e.steps})
 
 shown = classifiers["{shown}"]  # class {e.shown_class} has the label {e.label}
-true, recovered = truth.models[{e.label}].adjacency, (shown.adjacency_ * shown.support_)[{e.label}]
+true = truth.models[{e.label}].adjacency{visible}
+recovered = shown.model_.models[{e.label}].adjacency
 print("Hamming", hz.hamming_distance(true, recovered), "l2", hz.l2_distance(true, recovered))
 print(errors)
 """
 
 
 def code(e: Experiment) -> str:
-    confounded = e.stimulus or e.gain_sd
-    background = f", stimulus={e.stimulus}, gain_sd={e.gain_sd}, end_time={e.end_time}" if confounded else ""
-    own = e.scenario == "custom"
-    changed = bool(own or e.edits or e.strength != 1)
-    shape = e.n_classes, e.n_components, e.n_components
-    truth = (CHANGED if changed else SCENARIO).format(
+    names = []
+    if e.stimulus or e.gain_sd:
+        names += ["stimulus", "gain_sd", "end_time"]
+    if e.kernel != "exponential":
+        names += ["kernel"]
+    if e.drift:
+        names += ["drift", "drift_time"]
+    if e.scenario == "custom":
+        template = NO_MATRICES + EDITED
+    elif e.edits or e.strength != 1:
+        template = MATRICES + EDITED
+    else:
+        template = SCENARIO
+    truth = template.format(
         e=e,
-        background=background,
-        number=1 if own else e.scenario,
-        matrices=f"np.zeros({shape})" if own else "np.array([model.adjacency for model in models])",
+        shape="".join(f", {name}={getattr(e, name)!r}" for name in names),
+        inhibition=f", inhibition={e.inhibition}" if e.inhibition else "",
         edits=[(number - 1, *rest) for number, *rest in e.edits],
-        baseline=e.baseline if own else "models[0].baseline",
+        baseline=e.baseline if e.scenario == "custom" else "models[0].baseline",
     )
-    shown = "PI" if e.estimator == "lasso" else "Recommended"
-    imports = "import numpy as np\n" * changed
-    return CODE.format(e=e, imports=imports, truth=truth, shown=shown, n_test=N_TEST, test_seed=TEST_SEED)
+    return CODE.format(
+        e=e,
+        imports="" if template == SCENARIO else "import numpy as np\n",
+        truth=truth,
+        hide=HIDE if e.drift else "",
+        oracles="" if e.drift else ORACLES,
+        visible="[:-1, :-1]" if e.drift else "",
+        shown="PI" if e.estimator == "lasso" else "Recommended",
+        n_test=N_TEST,
+        test_seed=TEST_SEED,
+    )
 
 
 def _recovered(e: Experiment) -> np.ndarray:
-    if e.estimator == "lasso":
-        return np.array([lasso.adjacency_ for lasso in e.lassos()])
-    return e.recommended()[0].adjacency_ * e.recommended()[0].support_
+    return np.array([model.adjacency for model in e.recovered()])
 
 
 def _errors(e: Experiment) -> pd.DataFrame:
@@ -99,9 +117,24 @@ def downloads(e: Experiment) -> dict[str, Callable[[], Any]]:
             for number, fit in enumerate(e.lassos(), 1)
         )
 
+    def kernels() -> pd.DataFrame:
+        columns = [
+            "source",
+            "target",
+            "weight",
+            "mean",
+            "rise",
+            "fall",
+        ]  # of `Terms`, whose fields are plural
+        return pd.concat(
+            pd.DataFrame({"model": name} | {column: getattr(terms, f"{column}s") for column in columns})
+            for name, terms in e.kernels().items()
+        )
+
     tables: dict[str, Callable[[], pd.DataFrame]] = {
-        "true_matrices.csv": lambda: _stacked([model.adjacency for model in e.truth().models]),
+        "true_matrices.csv": lambda: _stacked(e.true_matrices()),
         "recovered_matrices.csv": lambda: _stacked(_recovered(e)),
+        "kernels.csv": kernels,
         "ebic.csv": ebic,
         "error_rates.csv": lambda: _errors(e),
         "refit_curve.csv": lambda: pd.DataFrame(asdict(e.learning_curve())),
@@ -156,12 +189,12 @@ def read_matrices(data: bytes, name: str) -> dict[str, Any]:
             f"{name} has {len(values)} rows of {size} weights. It needs a {size} × {size} matrix for each of "
             f"2 to {MAX_CLASSES} classes, one under the other."
         )
-    bad = ~((values >= 0) & (values <= MAX_WEIGHT))
+    bad = ~(np.abs(values) <= MAX_WEIGHT)
     if bad.any():
         row, column = np.argwhere(bad)[0]
         raise ValueError(
             f"{name}, matrix {row // size + 1}, row {row % size + 1}, column {column + 1}: "
-            f"a weight must be a number from 0 to {MAX_WEIGHT}."
+            f"a weight must be a number from -{MAX_WEIGHT} to {MAX_WEIGHT}."
         )
     matrices = values.reshape(-1, size, size)
     edits = [[k + 1, j, i, float(matrices[k, j, i])] for k, j, i in np.argwhere(matrices).tolist()]

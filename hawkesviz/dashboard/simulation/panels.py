@@ -11,17 +11,26 @@ import hawkesviz as hz
 from hawkesviz.dashboard.components import Card, asset
 from hawkesviz.dashboard.simulation.experiment import N_TEST, ErrorRate, Experiment, Story
 from hawkesviz.estimators.classifiers import LearningCurve
+from hawkesviz.estimators.pooled.posterior import MAX_INHIBITED_EVENTS
+from hawkesviz.model.kernels import Terms
 from hawkesviz.plots import theme
 from hawkesviz.plots.raster import PLAY, Raster
-from hawkesviz.plots.simulation import Criterion, Descent, ErrorBars, Recovery
+from hawkesviz.plots.simulation import Criterion, Descent, EdgeKernels, ErrorBars, Recovery
 
 TIPS = {
-    "true": "A cell is the mean number of events that one event of the source sets off in the target. "
-    "Activity settles only if the spectral radius ρ is below 1. Click a cell to add or remove its edge.",
+    "true": "A cell is the mean number of events that one event of the source sets off in the target; "
+    "an orange one inhibits. Activity settles if the spectral radius ρ of the positive weights is below 1. "
+    "Click a cell to add or remove its edge.",
     "recovered": "What the estimator makes of the training paths, on the same colour scale. The Lasso "
     "minimises a least-squares contrast plus κ Σ|A|. Click a cell to check that edge against the data.",
     "edges": "The Hamming distance is the share of cells that are false or missed. The ℓ2 distance is "
     "√Σ(true − recovered)².",
+    "kernels": "How much one event of the source raises the target's intensity, against the time since it. "
+    "The Lasso can only scale one exponential; the recommended model learns the shape, unless it is told β. "
+    "Click a cell of the recovered network to see its edge here.",
+    "totals": "The area under the kernel up to each lag, which ends at the edge's weight. Lags are on a "
+    "logarithmic scale, so a delay is one steep rise, two time scales are two steps, and a power law is a "
+    "long slope.",
     "ebic": "EBIC = −2 log-likelihood + edges × log n + 2γ log C(M², edges), drawn above each class's own "
     "minimum, on a scale that is logarithmic beyond 10. Click a κ to use it instead.",
     "errors": "Paths given the wrong class, with 95% intervals. Bayes knows the truth. OES knows the true "
@@ -36,12 +45,16 @@ TITLES = {
     "true": "True network",
     "recovered": "Recovered network",
     "edges": "Right and wrong edges",
+    "kernels": "True and recovered kernel",
+    "totals": "Effect so far",
     "ebic": "EBIC chooses κ",
     "errors": "Classification error",
     "refit": "ERMLR's refit",
     "path": "One path",
 }
 NETWORKS = ("true", "recovered", "edges")
+KERNELS = ("kernels", "totals")
+OPENING = [name for name in TITLES if name not in KERNELS]  # the paper's view
 KEYS = {"refit": Descent.key, "path": Raster.key}
 SMALL = {
     "size": "small",
@@ -57,11 +70,18 @@ class Panels(dict[str, Card]):
 
     def __init__(self, names: Sequence[str]) -> None:
         self.ask: Any = None
+        self._rates: dict[str, ErrorRate] = {}
+        self.add(names)
+
+    def add(self, names: Sequence[str]) -> None:
         figures: dict[str, Any] = {}
         actions = {}
         if set(NETWORKS) & set(names):
             self.recovery = Recovery(hidden=[name for name in NETWORKS if name not in names], **FILL)
             figures |= self.recovery.figures
+        if set(KERNELS) & set(names):
+            self.shapes = EdgeKernels(**FILL)
+            figures |= {"kernels": self.shapes.kernels.figure, "totals": self.shapes.totals.figure}
         if "ebic" in names:
             self.criterion = Criterion(**FILL)
             figures["ebic"] = self.criterion.figure
@@ -88,35 +108,50 @@ class Panels(dict[str, Card]):
                 css_classes=[shape],
                 stylesheets=[asset("simulation.css")],
             )
-        self._rates: dict[str, ErrorRate] = {}
 
     def _write(self, name: str, **words: Any) -> None:
         if name in self:
             self[name].param.update(**words)
 
-    def show_networks(self, e: Experiment, model: Any = None, recovered: np.ndarray | None = None) -> None:
-        """Without a fitted `model` and its `recovered` matrix, only the truth."""
+    def show_networks(self, e: Experiment, model: Any = None, remarks: Sequence[str] = ()) -> None:
+        """Without a fitted `model`, only the truth."""
         if self.keys().isdisjoint(NETWORKS):
             return
-        true, radius = e.truth().models[e.label], e.radii()[e.label]
-        self.recovery.compare(true.names, true.adjacency, recovered)
+        true, radius = e.true_matrices()[e.label], e.radii()[e.label]
+        self.recovery.compare([str(index) for index in range(len(true))], true, model and model.adjacency)
         warnings = ["unstable" if radius >= 1 else "", _unstable_others(e)]
         state = " · ".join(filter(None, warnings)) or "click to edit"
         self._write(
             "true",
             title=f"True network, class {e.shown_class}",
-            note=f"{_edges(true.adjacency)} · radius ρ = {radius:.2f} · {state}",
+            note=f"{_edges(true)} · radius ρ = {radius:.2f} · {state}",
             key=self.recovery.key(),
         )
         found = distances = "Not fitted yet"
-        if recovered is not None:
+        if model is not None:
             assumed = "" if e.fitting == "true" or model.decay is None else f" · β = {model.decay:.3g}"
-            found = f"{_edges(recovered)}{assumed} · click a cell to check"
-            hamming, l2 = (far(true.adjacency, recovered) for far in (hz.hamming_distance, hz.l2_distance))
+            found = " · ".join([_edges(model.adjacency) + assumed, *(remarks or ["click a cell to check"])])
+            hamming, l2 = (far(true, model.adjacency) for far in (hz.hamming_distance, hz.l2_distance))
             distances = f"Hamming {hamming:.3f} · ℓ2 distance {l2:.2f}"
         title = "Recovered: " + ("the paper's Lasso" if e.estimator == "lasso" else "recommended")
         self._write("recovered", title=title, note=found, key=self.recovery.key())
         self._write("edges", note=distances, key=self.recovery.tally)
+
+    def show_kernels(self, e: Experiment, edges: dict[str, Terms], cell: tuple[int, int] | None) -> None:
+        """Of the `cell`, which is (target, source), or else of the edge that is most worth a look."""
+        target, source = cell or _telling_edge(edges, e.n_components)
+        kernels = {name: terms.between(source, target) for name, terms in edges.items()}
+        self.shapes.show(kernels, e.decay, e.end_time)
+        key = [entry for entry in self.shapes.kernels.key if entry[-1] in kernels]
+        delays = [f"{name} {terms.median_lag():.2g}" for name, terms in kernels.items() if len(terms)]
+        weights = [f"{name} {terms.weights.sum():.2f}" for name, terms in kernels.items()]
+        self._write(
+            "kernels",
+            title=f"Kernel of the edge {source} → {target}",
+            note=f"Median lag: {' · '.join(delays)}" if delays else "There is no such edge",
+            key=key,
+        )
+        self._write("totals", note=f"Weight: {' · '.join(weights)}", key=key)
 
     def show_criterion(self, e: Experiment, lassos: list[hz.HawkesLasso] | None) -> None:
         """Without `lassos`, an empty figure."""
@@ -139,6 +174,8 @@ class Panels(dict[str, Card]):
         self._rates = rates
         self.bars.show({name: (rate.error, rate.lower, rate.upper) for name, rate in rates.items()})
         self["errors"].note = f"{N_TEST:,} test paths · guessing errs {1 - 1 / classes:.0%}"
+        if "Bayes" not in rates:
+            self["errors"].note += " · under drift, the least possible error is not known"
 
     def add_error(self, name: str, rate: ErrorRate, classes: int) -> None:
         if "errors" in self and self._rates.get(name) != rate:
@@ -152,13 +189,37 @@ class Panels(dict[str, Card]):
         self.raster.show(story.path, story.parents, story.times, story.intensities)
         numbers = [
             f"{theme.count(story.path.n_events, 'event')}, {(story.parents >= 0).sum():,} triggered",
-            f"{story.expected_events:,.0f} on an average path",
             f"radius ρ = {story.radius:.2f}",
             f"highest intensity λ = {story.intensities.max():.1f}",
         ]
+        if story.expected_events is not None:
+            numbers.insert(1, f"{story.expected_events:,.0f} on an average path")
+        if e.drift:
+            numbers.append(f"row {e.n_components} is the hidden source, which the estimators do not see")
         if "true" not in self and (others := _unstable_others(e)):
             numbers.append(others)
         self["path"].param.update(title=f"One path of class {e.shown_class}", note=" · ".join(numbers))
+
+
+def remarks(e: Experiment) -> list[str]:
+    """What the recommended model says beside its edges. It waits for that model, if it is the one shown."""
+    if e.estimator == "lasso":
+        return []
+    classifier, found = e.recommended()[0], []
+    if (share := classifier.shared_share_[e.label]) >= 0.005:
+        found.append(f"{share:.0%} of events are shared activity")
+    if doubtful := int(classifier.common_cause_[e.label].sum()):
+        found.append(f"a common cause could explain {doubtful}")
+    if e.inhibits and e.training().n_events > MAX_INHIBITED_EVENTS:
+        found.append(f"inhibition is sought in up to {MAX_INHIBITED_EVENTS:,} events: use fewer paths")
+    return found
+
+
+def _telling_edge(edges: dict[str, Terms], size: int) -> tuple[int, int]:
+    """The strongest true edge, an inhibitory one first. Where there is none, the strongest false one."""
+    weights = next((terms for terms in edges.values() if len(terms)), edges["true"]).totals(size).round(9)
+    target, source = divmod(int(weights.argmin() if weights.min() < 0 else weights.argmax()), size)
+    return target, source
 
 
 def _unstable_others(e: Experiment) -> str:
@@ -170,4 +231,5 @@ def _unstable_others(e: Experiment) -> str:
 
 
 def _edges(matrix: np.ndarray) -> str:
-    return theme.count(int(np.count_nonzero(matrix)), "edge")
+    edges = theme.count(int(np.count_nonzero(matrix)), "edge")
+    return f"{edges}, {(matrix < 0).sum():,} negative" if (matrix < 0).any() else edges

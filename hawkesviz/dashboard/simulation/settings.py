@@ -20,9 +20,9 @@ class Edits(param.List):
         super()._validate_value(edits, allow_none)
         for edit in edits:
             whole = isinstance(edit, list | tuple) and [type(part) for part in edit[:-1]] == [int] * 3
-            if not (whole and edit[0] >= 1 and min(edit) >= 0 and edit[3] <= MAX_WEIGHT):
+            if not (whole and edit[0] >= 1 and min(edit[1:3]) >= 0 and abs(edit[3]) <= MAX_WEIGHT):
                 raise ValueError(
-                    f"An edit is [class, target, source, weight up to {MAX_WEIGHT}], not {edit}."
+                    f"An edit is [class, target, source, weight within ±{MAX_WEIGHT}], not {edit}."
                 )
 
 
@@ -52,6 +52,22 @@ class SimulationSettings(Settings):
     seed = _whole(0, 0, MAX_SEED, "Seed", "The same seed gives the same training paths.")
     resample = param.Event(label="Resample")
 
+    kernel = param.Selector(
+        objects={
+            "Exponential": "exponential",
+            "Delayed": "delayed",
+            "Two scales": "two_scales",
+            "Power law": "power_law",
+        },
+        label="Kernel",
+        doc="How an event's effect unfolds. Under each, half of it has passed after 0.69/β.",
+    )
+    inhibition = _real(0.0, 0, 1, 0.05, "Inhibitory share", "The share of the edges that prevent events.")
+    drift = _real(
+        0.0, 0, 0.9, 0.05, "Shared drift", "The share of the baseline that a hidden source makes wander."
+    )
+    drift_time = _real(2.0, 0.05, 20, 0.01, "Drift's time scale", "About how long a rise of the drift lasts.")
+
     fitting = param.Selector(
         objects={"True": "true", "Set": "set", "Fitted": "estimated"},
         label="β to fit",
@@ -79,7 +95,7 @@ class SimulationSettings(Settings):
 
     edits: Any = Edits([], doc="Entries of the true matrices that differ from the scenario's.")
     edge_weight = _real(
-        0.3, 0.05, 1, 0.05, "New edge's weight", "Click the true network to add or remove edges."
+        0.3, -1, 1, 0.05, "New edge's weight", "Click the true network to add an edge. Below 0, it inhibits."
     )
     undo = param.Event(label="Undo all edits")
     n_classes = _whole(2, 2, MAX_CLASSES, "Classes K", "The number of classes in your own scenario.")

@@ -15,9 +15,9 @@ from hawkesviz.dashboard.edge_check import EdgeCheck
 from hawkesviz.dashboard.runner import Runner, Stage, sentence
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.simulation import exports
-from hawkesviz.dashboard.simulation.controls import Controls
+from hawkesviz.dashboard.simulation.controls import BEYOND, Controls
 from hawkesviz.dashboard.simulation.experiment import CHOICE, CURVE, PATH, Experiment
-from hawkesviz.dashboard.simulation.panels import NETWORKS, TITLES, Panels
+from hawkesviz.dashboard.simulation.panels import KERNELS, NETWORKS, OPENING, Panels, remarks
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 from hawkesviz.dashboard.tab import Focus, Tab
 
@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
     view: Hashable
     paths: Any  # those of all classes
     model: Any
-    matrix: Any  # with only the edges that are reported
+    remarks: list[str]
 
 
 def visitors() -> int:
@@ -42,7 +42,7 @@ def visitors() -> int:
 
 
 def _estimate(e: Experiment) -> Estimate:
-    return Estimate(e.key(*VIEW), e.training(), *e.recovered())
+    return Estimate(e.key(*VIEW), e.training(), e.recovered()[e.label], remarks(e))
 
 
 class SimulationTab(Tab):
@@ -51,12 +51,14 @@ class SimulationTab(Tab):
 
     def __init__(self, settings: Any = None, focus: Focus | None = None) -> None:
         super().__init__(settings, focus)
-        self.panels = Panels(focus.panels if focus and focus.panels else list(TITLES))
-        self.widgets = Controls(self.settings)
+        self.panels = Panels(focus.panels if focus and focus.panels else OPENING)
+        self.widgets = Controls(self.settings, self._read_upload)
         self.experiment = Experiment(self.settings)
         self.check: EdgeCheck | None = None
         self._checked: tuple[int, int] | None = None
         self._estimate: Estimate | None = None  # the one that is drawn
+        self._kernels: tuple[Experiment, dict[str, Any]] | None = None  # likewise
+        self._reader = Runner()  # its own, so that a file that is refused leaves the results alone
         self._edits_aside: dict[Any, list[Any]] = {}  # of each scenario but the present one
         self._asked = False
 
@@ -66,7 +68,7 @@ class SimulationTab(Tab):
                 card.css_classes = [*card.css_classes, "alone"]
         self._grid = grid(*cards, min_width=290, most=3)
         rows = [self._grid, self.panels["path"]] if "path" in self.panels else [self._grid]
-        self.arrange(self.widgets, rows, () if focus else self.widgets.sidebar())
+        self.arrange(self.widgets, rows, () if focus else self.widgets.sidebar(self._fold_opened))
         self._listen()
         self._changed()
 
@@ -78,9 +80,6 @@ class SimulationTab(Tab):
             self.panels.criterion.figure.on_event(Tap, self._pick_kappa)
         if self.panels.ask:
             self.panels.ask.on_click(self._ask)
-        if "upload" in self.widgets:
-            self._reader = Runner()  # its own, so that a file that is refused leaves the results alone
-            self.widgets["upload"].param.watch(self._read_upload, "value")
         self.settings.param.watch(self._changed, links.fields(self.settings))
 
     def has_unlinked_work(self, is_open: bool) -> bool:
@@ -100,8 +99,27 @@ class SimulationTab(Tab):
         with pn.io.hold():
             if self.experiment.key(*VIEW) != before.key(*VIEW):
                 self._close_check()
+            if self.experiment.beyond_paper:
+                self._add_kernel_cards()
             self.widgets.follow()
             self.runner.start(*self._stages(self.experiment))
+
+    @property
+    def _has_kernel_cards(self) -> bool:
+        return not self.panels.keys().isdisjoint(KERNELS)
+
+    def _add_kernel_cards(self) -> None:
+        """The paper's view has no use for them, and figures are the costly part of a page."""
+        if self._has_kernel_cards or (self.focus and self.focus.panels):
+            return
+        self.panels.add(KERNELS)
+        later = [self.panels[name] for name in (*KERNELS, "errors", "ebic", "refit")]
+        self._grid.objects = [*(card for card in self._grid if card not in later), *later]
+
+    def _fold_opened(self, title: str) -> None:
+        if title == BEYOND and not self._has_kernel_cards:
+            self._add_kernel_cards()
+            self.refresh()
 
     def _stages(self, e: Experiment) -> list[Stage]:
         """Cheapest first. Each computes in a thread, and gives back the call that draws its result."""
@@ -119,9 +137,10 @@ class SimulationTab(Tab):
         label = "Fitting the Lasso" if SimulationTab._started else STARTING
         view = None if waiting else e.key(*VIEW)
         add(label, partial(self._networks, waiting=waiting), [*NETWORKS, "ebic"], Urgency.FIRST, view)
+        add("Drawing the kernels", self._edge_kernels, KERNELS, Urgency.FIRST, e.key(*VIEW))
         add("Classifying the test paths", self._errors, ["errors"], Urgency.SECOND, e.key(*CHOICE))
         add("Drawing a path", self._story, ["path"], Urgency.SECOND, e.key(*PATH))
-        if waiting or (affordable and "errors" in self.panels):
+        if waiting or (affordable and ("errors" in self.panels or self._has_kernel_cards)):
             compute = partial(self._recommended, e, waiting)
             stages.append(Stage("Fitting the recommended model", compute, operator.call, (), Urgency.EXTRA))
         add("Following the refit", self._refit, ["refit"], Urgency.EXTRA, e.key(*CURVE))
@@ -146,9 +165,16 @@ class SimulationTab(Tab):
     def _draw_networks(self, e: Experiment, estimate: Estimate | None) -> None:
         self._estimate = estimate
         if estimate:
-            self.panels.show_networks(e, estimate.model, estimate.matrix)
+            self.panels.show_networks(e, estimate.model, estimate.remarks)
         else:
             self.panels.show_networks(e)
+
+    def _edge_kernels(self, e: Experiment) -> Drawing:
+        return partial(self._draw_kernels, e, e.kernels())
+
+    def _draw_kernels(self, e: Experiment, edges: dict[str, Any]) -> None:
+        self._kernels = e, edges
+        self.panels.show_kernels(e, edges, self._checked)
 
     def _errors(self, e: Experiment) -> Drawing:
         return partial(self.panels.show_errors, e.rates(), e.n_classes)
@@ -159,11 +185,14 @@ class SimulationTab(Tab):
     def _recommended(self, e: Experiment, waiting: bool) -> Drawing:
         rate = e.recommended()[1]
         estimate = _estimate(e) if waiting else None
+        kernels = e.kernels() if self._has_kernel_cards else None
 
         def draw() -> None:
             self.panels.add_error("Recommended", rate, e.n_classes)
             if estimate:
                 self._draw_networks(e, estimate)
+            if kernels:
+                self._draw_kernels(e, kernels)
 
         return draw
 
@@ -228,7 +257,7 @@ class SimulationTab(Tab):
             return
         self.widgets["upload"].empty()
         if self.settings.scenario != "custom":  # The file holds no baseline, and may be this scenario's.
-            values["baseline"] = float(self.experiment.truth().models[0].baseline[0])
+            values["baseline"] = self.experiment.true_baseline()
         self.settings.param.update(values)
 
     def _check_edge(self, target: int, source: int) -> None:
@@ -245,6 +274,8 @@ class SimulationTab(Tab):
         paths = estimate.paths
         self._checked, self.check.layout.visible = (target, source), True
         self.check.show(paths[paths.labels == e.label], estimate.model, source, target)
+        if self._kernels and self._kernels[0].key(*VIEW) == estimate.view:
+            self._draw_kernels(*self._kernels)
 
     def _close_check(self) -> None:
         if self.check and self._checked:
