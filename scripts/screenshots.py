@@ -12,6 +12,7 @@ MAX_BYTES = 400_000
 PICTURES = {
     "dashboard": ("", []),
     "dark": ("?theme=dark&scenario=2&stimulus=0.3&gain_sd=0.3", []),
+    "beyond": ("?scenario=2&n_components=10&kernel=delayed&inhibition=0.3&estimator=recommended", []),
     "lesson": ("?lesson=hawkes", []),
     "curves": ("?tab=curves", []),
 }

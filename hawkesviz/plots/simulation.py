@@ -95,11 +95,13 @@ def _ticks(axis: Any, values: Sequence[float], places: Any, texts: Sequence[str]
 
 
 class Criterion:
-    """Each class's EBIC against κ, with the minimum marked and a line at the κ in use."""
+    """Each class's EBIC or held-out loss against κ, with the minimum marked and a line at the κ in use."""
+
+    EBIC = "EBIC above minimum"
 
     def __init__(self, **options: Any) -> None:
         self.figure = plot = theme.figure(
-            "penalty κ / κmax", "EBIC above minimum", x_axis_type="log", name="ebic figure", **options
+            "penalty κ / κmax", self.EBIC, x_axis_type="log", name="ebic figure", **options
         )
         self.curves = theme.source("x", "y", "ebic", "colour", "width", "dash", name="ebic")
         self.minima = theme.source("x", "colour", name="ebic minima")
@@ -116,7 +118,8 @@ class Criterion:
     def _height(excess: Any) -> np.ndarray:
         return np.log10(1 + np.asarray(excess) / 10)  # A linear scale would hide the shallow minimum.
 
-    def show(self, grid: np.ndarray, ebics: list[np.ndarray], shown: int, index: int) -> None:
+    def show(self, grid: np.ndarray, ebics: list[np.ndarray], shown: int, index: int, measure: str) -> None:
+        self.figure.yaxis.axis_label = measure
         labels = range(len(ebics))
         colours = [theme.CLASSES[label] for label in labels]
         self.curves.data = {

@@ -14,7 +14,14 @@ MEANING = {
     **{"stimulus": 0, "gain_sd": 0, "seed": 0, "fitting": "set", "fit_decay": 3, "kappa": 0.02, "gamma": 1},
     **{"kappa_low": 0.001, "kappa_high": 1, "n_kappas": 40, "curve_steps": 100, "shown_class": 1},
     **{"estimator": "lasso", "edits": [[1, 0, 1, 0.5]], "edge_weight": 0.3, "n_classes": 2, "baseline": 0.5},
-    **{"kernel": "exponential", "inhibition": 0, "drift": 0, "drift_time": 2},
+    **{
+        "kernel": "exponential",
+        "inhibition": 0,
+        "drift": 0,
+        "drift_time": 2,
+        "criterion": "ebic",
+        "ridge": 0,
+    },
 }
 
 

@@ -105,7 +105,7 @@ def test_each_control_moves_the_plotted_values(dashboard):
 @pytest.mark.parametrize(
     "query",
     [
-        "&scenario=2&shown_class=2&kappa=0.05",
+        "&scenario=2&shown_class=2&kappa=0.05&criterion=cv&ridge=2",
         "&edits=[[1,0,1,0.4]]&strength=0.8&stimulus=0.3&gain_sd=0.2&estimator=recommended",
     ],
 )
@@ -119,6 +119,8 @@ def test_copied_code_and_downloads_give_the_plotted_numbers(dashboard, query):
     true, found = names["true"] > 0, names["recovered"] > 0
     assert np.array_equal(shown["edges"], 1 * (true & found) + 2 * (~true & found) + 3 * (true & ~found))
     assert f"Hamming {(true != found).mean():.3f}" in dashboard.card("Right and wrong").inner_text()
+    curves = [-2 * one.held_out_path_ if "=cv" in query else one.ebic_ for one in names["lassos"]]
+    np.testing.assert_allclose(dashboard.data("ebic")["ebic"], curves)
     table = pd.read_csv(dashboard.download("error_rates.csv"), index_col="method")
     assert table["error"].to_dict() == pytest.approx(names["errors"])
     assert dashboard.download("Figures").read_bytes().startswith(b"\x89PNG")
@@ -227,7 +229,7 @@ def test_only_what_a_setting_affects_is_computed_again():
 
     renewed()
     assert renewed(kappa=0.1) == renewed(gamma=2) == {"errors"}
-    assert renewed(n_kappas=5) == {"errors", "_lasso_paths"}
+    assert renewed(n_kappas=5) == renewed(criterion="cv") == renewed(ridge=1) == {"errors", "_lasso_paths"}
     assert renewed(n_paths=70) == {"errors", "_lasso_paths", "training"}
     assert renewed(shown_class=2) == {"story"} and not renewed(fit_decay=9)
 

@@ -15,7 +15,7 @@ SIDEBAR = {
     "": "scenario shown_class n_components n_paths decay resample "
     "kappa automatic gamma estimator stimulus gain_sd",
     BEYOND: "kernel inhibition drift drift_time",
-    "Fitting": "fitting fit_decay kappa_low kappa_high n_kappas curve_steps",
+    "Fitting": "fitting fit_decay criterion ridge kappa_low kappa_high n_kappas curve_steps",
     "Simulating": "end_time strength seed",
     "Your own network": "edge_weight undo upload n_classes baseline",
 }
@@ -37,7 +37,7 @@ class Controls(dict[str, Any]):
         if name == "upload":
             self[name] = Upload(label="Matrices", hint="CSV or xlsx: one matrix a class, under each other")
             self[name].param.watch(self._on_upload, "value")
-        elif name in ("scenario", "estimator", "fitting"):
+        elif name in ("scenario", "estimator", "fitting", "criterion"):
             self[name] = choice(self.settings.param[name])
         elif name == "kernel":
             self[name] = choice(self.settings.param[name])
@@ -82,7 +82,9 @@ class Controls(dict[str, Any]):
         self.adjust("baseline", disabled=settings.scenario != "custom")
         self.adjust("inhibition", disabled=settings.scenario == "custom")
         self.adjust("drift_time", disabled=not settings.drift)
-        self.adjust("automatic", disabled=settings.kappa is None)
+        chooser = "EBIC" if settings.criterion == "ebic" else "held-out paths"
+        self.adjust("automatic", disabled=settings.kappa is None, label=f"Let {chooser} choose κ")
+        self.adjust("gamma", disabled=settings.criterion != "ebic")
         self.adjust("undo", disabled=not settings.edits)
         if settings.kappa_low < settings.kappa_high:
             self.adjust("kappa", start=settings.kappa_low, end=settings.kappa_high)

@@ -24,7 +24,7 @@ TEST_SEED = MAX_SEED + 1  # No training seed, and the same for all: resampling t
 SHAPE = ("decay", "stimulus", "gain_sd", "end_time", "kernel", "drift", "drift_time")  # `custom_scenario`'s
 TRUTH = ("scenario", "n_components", "inhibition", "strength", "edits", "n_classes", "baseline", *SHAPE)
 SAMPLE = (*TRUTH, "n_paths", "seed", "fit_decay", "pooled_decay")
-GRID = (*SAMPLE, "kappa_low", "kappa_high", "n_kappas")
+GRID = (*SAMPLE, "kappa_low", "kappa_high", "n_kappas", "criterion", "ridge")
 CHOICE = (*GRID, "gamma", "kappa")
 PATH = (*TRUTH, "seed", "shown_class")
 CURVE = (*CHOICE, "curve_steps")
@@ -172,7 +172,10 @@ class Experiment:
         if self.kappa_low >= self.kappa_high:
             raise ValueError("The κ grid's low end must be below its high end.")
         span = self.kappa_low, self.kappa_high
-        return hz.PlugInClassifier(self.fit_decay, self.n_kappas, span).fit(self.training()).lassos_
+        fit = hz.PlugInClassifier(
+            self.fit_decay, self.n_kappas, span, criterion=self.criterion, ridge=self.ridge
+        )
+        return fit.fit(self.training()).lassos_
 
     @property
     def grid(self) -> np.ndarray:

@@ -32,7 +32,8 @@ CODE = """{imports}import hawkesviz as hz
 train = truth.simulate({e.n_paths}, end_time={e.end_time}, seed={e.seed})
 test = truth.simulate({n_test}, end_time={e.end_time}, seed={test_seed})
 {hide}
-fit = hz.PlugInClassifier({e.fit_decay!r}, kappas={e.n_kappas}, kappa_range=({e.kappa_low}, {e.kappa_high}))
+grid = dict(kappas={e.n_kappas}, kappa_range=({e.kappa_low}, {e.kappa_high}))
+fit = hz.PlugInClassifier({e.fit_decay!r}, **grid{options})
 lassos = [lasso.with_choice(gamma={e.gamma}, index={e.index}) for lasso in fit.fit(train).lassos_]
 classifiers = {{
 {oracles}    "PI": hz.PlugInClassifier().fit(train, lassos=lassos),
@@ -66,7 +67,7 @@ def code(e: Experiment) -> str:
         template = SCENARIO
     truth = template.format(
         e=e,
-        shape="".join(f", {name}={getattr(e, name)!r}" for name in names),
+        shape=_keywords(e, names),
         inhibition=f", inhibition={e.inhibition}" if e.inhibition else "",
         edits=[(number - 1, *rest) for number, *rest in e.edits],
         baseline=e.baseline if e.scenario == "custom" else "models[0].baseline",
@@ -75,6 +76,7 @@ def code(e: Experiment) -> str:
         e=e,
         imports="" if template == SCENARIO else "import numpy as np\n",
         truth=truth,
+        options=_keywords(e, ["criterion", "ridge"]) if e.criterion == "cv" or e.ridge else "",
         hide=HIDE if e.drift else "",
         oracles="" if e.drift else ORACLES,
         visible="[:-1, :-1]" if e.drift else "",
@@ -82,6 +84,10 @@ def code(e: Experiment) -> str:
         n_test=N_TEST,
         test_seed=TEST_SEED,
     )
+
+
+def _keywords(e: Experiment, names: list[str]) -> str:
+    return "".join(f", {name}={getattr(e, name)!r}" for name in names)
 
 
 def _recovered(e: Experiment) -> np.ndarray:
@@ -113,6 +119,7 @@ def downloads(e: Experiment) -> dict[str, Callable[[], Any]]:
         return pd.concat(
             pd.DataFrame(
                 {"class": number, "kappa": fit.kappas_, "edges": fit.n_edges_path_, "ebic": fit.ebic_}
+                | ({"held_out_log_likelihood": fit.held_out_path_} if e.criterion == "cv" else {})
             )
             for number, fit in enumerate(e.lassos(), 1)
         )

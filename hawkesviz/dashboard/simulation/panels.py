@@ -32,7 +32,8 @@ TIPS = {
     "logarithmic scale, so a delay is one steep rise, two time scales are two steps, and a power law is a "
     "long slope.",
     "ebic": "EBIC = −2 log-likelihood + edges × log n + 2γ log C(M², edges), drawn above each class's own "
-    "minimum, on a scale that is logarithmic beyond 10. Click a κ to use it instead.",
+    "minimum, on a scale that is logarithmic beyond 10. Click a κ to use it instead. Under Fitting, "
+    "held-out paths can choose κ: the curve is then their loss, −2 log-likelihood.",
     "errors": "Paths given the wrong class, with 95% intervals. Bayes knows the truth. OES knows the true "
     "weights, but only on the Lasso's edges. PI plugs in the Lasso. ERMLR refits it to classify. Recommended "
     "pools the classes and models the background.",
@@ -162,13 +163,19 @@ class Panels(dict[str, Card]):
             self["ebic"].param.update(title=TITLES["ebic"], note="Not fitted yet", key=[])
             return
         shown = lassos[e.label]
-        self.criterion.show(e.grid, [lasso.ebic_ for lasso in lassos], e.label, shown.index_)
+        if e.criterion == "cv":
+            title, measure = "Held-out paths choose κ", "held-out loss above least"
+            curves = [-2 * lasso.held_out_path_ for lasso in lassos]
+        else:
+            title, measure = TITLES["ebic"], Criterion.EBIC
+            curves = [lasso.ebic_ for lasso in lassos]
+        self.criterion.show(e.grid, curves, e.label, shown.index_, measure)
         how = "set by hand" if e.kappa is not None else "the minimum"
         if e.kappa is None and shown.at_grid_end_:
             how = "the grid's low end"
         key = [("●", theme.CLASSES[label], f"class {label + 1}") for label in range(len(lassos))]
         note = f"κ = {shown.kappa_:.3g} = {e.grid[shown.index_]:.2g} κmax, {how}"
-        self["ebic"].param.update(title=f"EBIC chooses κ, class {e.shown_class}", note=note, key=key)
+        self["ebic"].param.update(title=f"{title}, class {e.shown_class}", note=note, key=key)
 
     def show_errors(self, rates: dict[str, ErrorRate], classes: int) -> None:
         self._rates = rates
@@ -207,7 +214,7 @@ def remarks(e: Experiment) -> list[str]:
         return []
     classifier, found = e.recommended()[0], []
     if (share := classifier.shared_share_[e.label]) >= 0.005:
-        found.append(f"{share:.0%} of events are shared activity")
+        found.append(f"{share:.0%} shared activity")
     if doubtful := int(classifier.common_cause_[e.label].sum()):
         found.append(f"a common cause could explain {doubtful}")
     if e.inhibits and e.training().n_events > MAX_INHIBITED_EVENTS:

@@ -78,6 +78,12 @@ class SimulationSettings(Settings):
         None, 1e-5, 1, 1e-6, "Penalty κ / κmax", "Larger keeps fewer edges. It applies to every class."
     )
     automatic = param.Event(label="Let EBIC choose κ")
+    criterion = param.Selector(
+        objects={"EBIC": "ebic", "Held-out": "cv"},
+        label="Choose κ by",
+        doc="The paper's EBIC, or the likelihood of held-out paths in five folds.",
+    )
+    ridge = _real(0.0, 0, 10, 0.1, "Ridge term", "The penalty is κ Σ (A + ridge × A²); 0 is the paper's.")
     gamma = _real(1.0, 0, 3, 0.05, "EBIC's γ", "The extra price of an edge picked among many; 0 gives BIC.")
     kappa_low = _real(1e-3, 1e-5, 0.3, 1e-6, "Grid's low end", "The smallest κ / κmax that is tried.")
     kappa_high = _real(1.0, 0.01, 1, 1e-3, "Grid's high end", "The largest κ / κmax; at 1 no edge is left.")
