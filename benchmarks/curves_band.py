@@ -17,6 +17,7 @@ if __name__ == "__main__":
     for name in options.case:
         # The Lasso has no background, so there its model is wrong and the profile is right to say so.
         fits = [fit for fit in options.fit if fit != "lasso" or CASES[name].model.background is None]
-        target = {"low": 0.9} if CASES[name].delay else {"high": 0.08}
         for fit in fits:
+            # HawkesNetwork learns a delay, so there its model is right.
+            target = {"low": 0.9} if CASES[name].delay and fit != "network" else {"high": 0.08}
             report(f"{name}, {fit}", share_outside(CASES[name], fit, options.runs), **target)
