@@ -53,12 +53,20 @@ class _Refused(ValueError):
 
 
 def save(fitted: Any, file: Any) -> None:
-    """Write a model, a mixture or a fitted estimator to a path, atomically, or to a binary file object.
+    """Write a model to a file that `load` opens, in this release and in every later one.
 
-    >>> from hawkesviz import HawkesModel
-    >>> file = io.BytesIO()
-    >>> save(HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3), file)
-    >>> load(file.getvalue())
+    Parameters
+    ----------
+    fitted : a model, a mixture or a fitted estimator.
+    file : a path, which is written atomically, or a binary file object.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> from io import BytesIO
+    >>> file = BytesIO()  # or a path, such as "model.hawkes"
+    >>> hz.save(hz.HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3), file)
+    >>> hz.load(file.getvalue())
     <HawkesModel: 2 components, 1 edges, decay 3>
     """
     if not _is_ours(fitted):
@@ -85,7 +93,21 @@ def save(fitted: Any, file: Any) -> None:
 
 
 def load(file: Any) -> Any:
-    """Read what `save` wrote, from a path, bytes or a binary file object. No code in the file is run."""
+    """Read what `save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    file : a path, bytes or a binary file object.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     hz.save(hz.scenario(1, n_components=4), f"{folder}/truth.hawkes")
+    ...     len(hz.load(f"{folder}/truth.hawkes").models)
+    3
+    """
     if isinstance(file, str | os.PathLike):
         with open(os.path.expanduser(file), "rb") as stream:
             return load(stream)

@@ -8,7 +8,14 @@ from hawkesviz import work
 
 
 class FitWarning(UserWarning):
-    """The fitted model is explosive, or the fit has not converged."""
+    """The fitted model is explosive, or the fit has not converged.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", FitWarning)  # A fit in this block raises where it would warn.
+    """
 
 
 def branching_ratio(adjacency: np.ndarray) -> float:

@@ -23,8 +23,16 @@ _LASSO_SETTINGS = list(HawkesLasso().get_params())
 
 
 class PlugInClassifier(Classifier):
-    """PI: Bayes' rule with each class's Lasso in place of the truth. The arguments are `HawkesLasso`'s.
+    """PI: Bayes' rule with each class's Lasso in place of the truth. After `fit`, `lassos_` has those.
 
+    Parameters
+    ----------
+    decay : β, or "auto" to estimate one for all classes.
+    kappas, kappa_range, gamma : the grid of penalties and EBIC's γ, as in `HawkesLasso`.
+    criterion, folds, ridge, inputs, forbidden : also as in `HawkesLasso`.
+
+    Examples
+    --------
     >>> from hawkesviz import scenario
     >>> truth = scenario(1, n_components=10)
     >>> classifier = PlugInClassifier(decay=3).fit(truth.simulate(300, 5))
@@ -87,8 +95,21 @@ class LearningCurve:
 class ERMLRClassifier(PlugInClassifier):
     """ERMLR: the Lassos' baselines and edges, refitted together to lower the L2 risk of classifying.
 
-    `steps` is the number of descent steps (the paper's is 1000). A long descent overfits, so "auto" takes
-    the number, up to 30, that does best on a held-out quarter of the paths. `steps_` is the number taken.
+    Parameters
+    ----------
+    decay : β, or "auto" to estimate one for all classes.
+    steps : the number of descent steps; the paper's is 1000. A long descent overfits, so "auto" takes the
+        number, up to 30, that does best on a held-out quarter of the paths. `steps_` is the number taken.
+    kappas, kappa_range, gamma : the grid of penalties and EBIC's γ, as in `HawkesLasso`.
+    criterion, folds, ridge, inputs, forbidden : also as in `HawkesLasso`.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> truth = hz.scenario(1, n_components=10)
+    >>> classifier = hz.ERMLRClassifier(decay=3, steps=5).fit(truth.simulate(300, end_time=5))
+    >>> classifier.steps_, classifier.score(truth.simulate(1000, end_time=5, seed=1)) > 0.8
+    (5, True)
     """
 
     def __init__(
@@ -188,7 +209,20 @@ class ERMLRClassifier(PlugInClassifier):
 class OESClassifier(PlugInClassifier):
     """The oracle on the estimated support: the true parameters, less the edges that the Lassos missed.
 
-    Labels are indices into `truth.models`. The Lassos take the true decay unless `decay` is given.
+    Parameters
+    ----------
+    truth : the `HawkesMixture` that made the paths. Their labels are indices into its models.
+    decay : the β of the Lassos, by default the true one.
+    kappas, kappa_range, gamma : the grid of penalties and EBIC's γ, as in `HawkesLasso`.
+    criterion, folds, ridge, inputs, forbidden : also as in `HawkesLasso`.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> truth = hz.scenario(1, n_components=10)
+    >>> oracle = hz.OESClassifier(truth).fit(truth.simulate(300, end_time=5))
+    >>> oracle.score(truth.simulate(1000, end_time=5, seed=1)) > 0.8
+    True
     """
 
     def __init__(
@@ -238,7 +272,19 @@ class OESClassifier(PlugInClassifier):
 
 
 class BayesClassifier(Classifier):
-    """The best possible classifier: Bayes' rule with the truth. It needs no fit, and predicts 0 … K-1."""
+    """The best possible classifier: Bayes' rule with the truth. It needs no fit, and predicts 0 … K-1.
+
+    Parameters
+    ----------
+    truth : the `HawkesMixture` that made the paths.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> truth = hz.scenario(1, n_components=10)
+    >>> round(hz.BayesClassifier(truth).score(truth.simulate(1000, end_time=5)), 1)
+    0.9
+    """
 
     def __init__(self, truth: HawkesMixture) -> None:
         self.truth = truth

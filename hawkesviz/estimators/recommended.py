@@ -99,6 +99,20 @@ class HawkesClassifier(Classifier):
     It is like `HawkesNetwork`, with the class as the first axis of its attributes. It predicts with
     `posterior_mean_`, a mixture that keeps uncertain edges at their expected weights, and with `blend_`,
     which adds regressions on counts and scores where held-out paths show that the model alone falls short.
+
+    Parameters
+    ----------
+    decay : "auto" to learn the kernels' shapes, or a number that fixes one exponential for all edges.
+    inputs : components, such as a stimulus, that act on others and are not explained themselves.
+    forbidden : (source, target) pairs that cannot be edges.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> truth = hz.scenario(1, n_components=4)
+    >>> classifier = hz.HawkesClassifier().fit(truth.simulate(90, end_time=5))
+    >>> classifier.adjacency_.shape, classifier.predict_proba(truth.simulate(2, end_time=5, seed=1)).shape
+    ((3, 4, 4), (2, 3))
     """
 
     def __init__(self, decay: Any = "auto", inputs: Any = (), forbidden: Any = ()) -> None:

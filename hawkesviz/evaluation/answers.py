@@ -166,6 +166,12 @@ def edge_table(fitted: Any) -> pd.DataFrame:
     prevents. Lower and upper are its 90% interval, and the delay is its median lag. common_cause says whether
     a hidden common cause would explain the edge as well. What the estimator does not give is missing.
 
+    Parameters
+    ----------
+    fitted : a fitted estimator, a model or a mixture.
+
+    Examples
+    --------
     >>> edge_table(HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3)).iloc[0, :4].tolist()
     ['all', '1', '0', np.float64(0.5)]
     """
@@ -194,6 +200,18 @@ def difference_table(fitted: Any, first: Any, second: Any) -> pd.DataFrame:
 
     The columns are source, target, first, second (the two weights), difference (first less second) and
     distinct, which says whether the two 90% intervals are apart, and is missing where there are none.
+
+    Parameters
+    ----------
+    fitted : a fitted classifier, or a mixture.
+    first, second : the labels of the two classes to compare.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> truth = hz.custom_scenario([[[0, 0.5], [0, 0]], [[0, 0.25], [0, 0]]], baseline=1)
+    >>> hz.difference_table(truth, 0, 1)["difference"].tolist()
+    [0.25]
     """
     found = networks(fitted)
     for label in (first, second):
@@ -226,7 +244,18 @@ def _plausible(network: Any) -> tuple[np.ndarray, np.ndarray]:
 def prediction_table(fitted: Any, paths: Paths, *, force: bool = False) -> pd.DataFrame:
     """A row a path: its name, the predicted class, and a column P(label) for each class.
 
-    With `force`, a classifier also predicts for paths that are unlike any in its training.
+    Parameters
+    ----------
+    fitted : a fitted classifier.
+    paths : the recordings to classify.
+    force : whether to predict also for paths that are unlike any in its training.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> paths = hz.scenario(1, n_components=4).simulate(60, end_time=5)
+    >>> hz.prediction_table(hz.PlugInClassifier(decay=3).fit(paths), paths[:2]).columns.tolist()
+    ['path', 'predicted', 'P(0)', 'P(1)', 'P(2)']
     """
     classes = classes_of(fitted)
     options = {} if isinstance(fitted, HawkesMixture) else {"force": force}

@@ -8,6 +8,12 @@ import numpy as np
 def hamming_distance(true: Any, estimate: Any) -> float:
     """The share of entries that are an edge in one matrix (or support) and not in the other.
 
+    Parameters
+    ----------
+    true, estimate : two adjacency matrices of the same shape.
+
+    Examples
+    --------
     >>> hamming_distance([[0, 0.5], [0, 0]], [[0, 0.3], [0.1, 0]])
     0.25
     """
@@ -16,7 +22,17 @@ def hamming_distance(true: Any, estimate: Any) -> float:
 
 
 def l2_distance(true: Any, estimate: Any) -> float:
-    """The Frobenius norm of the difference."""
+    """The root of the summed squared differences of the weights, or Frobenius norm.
+
+    Parameters
+    ----------
+    true, estimate : two adjacency matrices of the same shape.
+
+    Examples
+    --------
+    >>> l2_distance([[0, 0.5], [0, 0]], [[0, 0.25], [0, 0]])
+    0.25
+    """
     true, estimate = _pair(true, estimate)
     return float(np.linalg.norm(true - estimate))
 

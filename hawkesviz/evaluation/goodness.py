@@ -78,9 +78,15 @@ class Goodness:
 def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodness:
     """Test whether a model could have made `paths`, overall, by component and by pair.
 
-    A mixture or a classifier scores each path by the model of its label, or else of its predicted class.
-    `seed` draws the pairs' control points, and spreads the times of a coarse clock over their ticks.
+    Parameters
+    ----------
+    fitted_or_model : a fitted estimator or a model. One with classes scores each path by the model of its
+        label, or else of its predicted class.
+    paths : the recordings to test it on.
+    seed : draws the pairs' control points, and spreads the times of a coarse clock over their ticks.
 
+    Examples
+    --------
     >>> model = HawkesModel([1, 1], [[0, 0.5], [0, 0]], decay=3)
     >>> goodness_of_fit(model, model.simulate(100, end_time=5)).pvalue > 0.05
     True

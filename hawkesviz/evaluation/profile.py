@@ -85,11 +85,25 @@ def lag_profile(
     n_simulations: int = 199,
     seed: int = 0,
 ) -> LagProfile:
-    """Check the edge from `source` to `target`, each a name or an index in `paths`, against `model`.
+    """Measure one edge's kernel with no model assumed, and check whether a model could have made it.
 
-    `model` is a HawkesModel or a fitted estimator. With a classifier, `label` names the class to check.
-    With `refit`, the band keeps the model's edges, kernels and background but takes their sizes from `paths`,
-    so that a weight that a penalty has shrunk is not mistaken for a wrong shape.
+    Parameters
+    ----------
+    paths : the recordings to check against.
+    model : a `HawkesModel` or a fitted estimator.
+    source, target : the edge's ends, each a name or an index in `paths`.
+    label : with a classifier, the class to check.
+    refit : whether the band keeps the model's edges, kernels and background but takes their sizes from
+        `paths`, so that a weight that a penalty has shrunk is not mistaken for a wrong shape.
+    n_simulations, seed : how many data sets are simulated from the model to make the band, and their seed.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> weights = [[0, 0], [0.6, 0]]
+    >>> late = hz.custom_scenario([weights], baseline=1, decay=1, kernel="delayed").simulate(100, end_time=5)
+    >>> hz.lag_profile(late, hz.HawkesModel(1, weights, decay=1), source=0, target=1).leaves_band
+    True
     """
     model, matched = _one_class(paths, model, label)
     source, target = _index(paths, matched, "source", source), _index(paths, matched, "target", target)

@@ -49,6 +49,20 @@ def cross_validate(classifier: BaseEstimator, paths: Paths, folds: int = 5, seed
     Paths that share events, as overlapping windows do, are never in training and test together.
     The same folds score logistic regression on event counts, and always guessing the commonest class.
     If the classifier does not beat the first, the timing of events has not helped.
+
+    Parameters
+    ----------
+    classifier : such as `HawkesClassifier()`. It need not be fitted, and is left as it is.
+    paths : with labels, and with groups if some paths belong together.
+    folds, seed : the number of folds, and the seed that deals the paths into them.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> paths = hz.scenario(1, n_components=10).simulate(150, end_time=5)
+    >>> validation = hz.cross_validate(hz.PlugInClassifier(decay=3), paths, folds=3)
+    >>> validation.error < 0.4, validation.confusion.shape
+    (True, (3, 3))
     """
     check_paths(paths)
     if not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):

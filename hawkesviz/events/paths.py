@@ -60,6 +60,20 @@ class Paths:
 
     Build them with `from_lists`, `from_events`, `from_recording` or `hawkesviz.read_events`.
 
+    Parameters
+    ----------
+    times, kinds : of all events, in order of path and then of time. A kind is an index into `components`.
+    offsets : path i holds the events offsets[i]:offsets[i + 1].
+    end_times, ids : each path's length and its name.
+    components : the names of the kinds of event.
+    labels, groups : each path's class, and its group, which cross-validation keeps whole. Both may be None.
+    time_unit : such as "s", where it is known.
+    notes : what a reader assumed or left out.
+    calendar, cut : the paths' dates, and their places in the recordings that they were cut from.
+    marks, strengths : a number for each event, such as its magnitude, and what a model makes of it.
+
+    Examples
+    --------
     >>> paths = Paths.from_lists([[[2.0, 1.0], [0.5]], [[], []]], end_time=3)
     >>> len(paths), paths.n_events, paths.counts().tolist()
     (2, 3, [[2, 1], [0, 0]])

@@ -47,19 +47,25 @@ def read_events(
 ) -> Paths:
     """Read events from a text file, JSON Lines, xlsx, Parquet, a DataFrame, or a folder or list of files.
 
-    `trials` is a table with a row for each path: path, and any of label, group, start, end, duration.
-    `window` is a length such as 30 or "1D", or a pair such as (-0.2, 0.5) around each start.
-    `end_time` is the length of each path.
-    `time`, `component`, `path`, `label`, `group` and `count` name columns: None guesses, and "" means none.
-    `mark` names a column with a number for each event, such as its magnitude. It is never guessed.
-    `keep` chooses rows by their values, as {"Status": ["START", "POINT"]} or "Status=START,POINT".
-    `layout` is "long" for a row an event, or "times" or "counts" for a column a component.
-    `time_unit`, such as "ms", is that of times whose file states none.
-    `header`, `decimal`, `date_format`, `encoding` and `sheet` say how a file is written.
-    `name` is for messages.
-
     Components and paths are sorted by name. The result's `notes` say what was assumed or left out.
 
+    Parameters
+    ----------
+    file_or_frame : the events, usually as a table with a row an event.
+    trials : a table with a row for each path: path, and any of label, group, start, end, duration.
+    window : a length such as 30 or "1D" to cut a recording by, or a pair such as (-0.2, 0.5) around each
+        start.
+    end_time : the length of each path.
+    time, component, path, label, group, count : the names of columns. None guesses, and "" means none.
+    mark : the name of a column with a number for each event, such as its magnitude. It is never guessed.
+    keep : chooses rows by their values, as {"Status": ["START", "POINT"]} or "Status=START,POINT".
+    layout : "long" for a row an event, or "times" or "counts" for a column a component.
+    time_unit : such as "ms", for times whose file states none.
+    header, decimal, date_format, encoding, sheet : how the file is written, where a guess will not do.
+    name : what to call the file in messages.
+
+    Examples
+    --------
     >>> paths = read_events(b"trial,unit,time\\n1,b,0.5\\n1,a,2\\n2,a,1", end_time=3)
     >>> paths.components, paths.counts().tolist()
     (['a', 'b'], [[1, 1], [1, 0]])

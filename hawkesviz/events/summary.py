@@ -54,6 +54,12 @@ def _counted(names: list[str]) -> str:
 def summarize(paths: Paths) -> Summary:
     """Count the paths, classes, ties and duplicates, and repeat what the reader assumed or left out.
 
+    Parameters
+    ----------
+    paths : the recordings to describe. Print the result to read it.
+
+    Examples
+    --------
     >>> summary = summarize(Paths.from_lists([[[1, 1, 2], [1]], [[], []]], end_time=3))
     >>> summary.n_tied, summary.n_duplicates, summary.n_empty
     (3, 1, 1)

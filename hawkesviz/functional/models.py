@@ -77,7 +77,19 @@ class CurveModel:
 
 
 def curve_model(number: int, noise: float = 1.0) -> CurveModel:
-    """Model 1, 2 or 3 of Chagny, Meynaoui and Roche on 100 points, with its noise multiplied by `noise`."""
+    """A model of Chagny, Meynaoui and Roche, from which to simulate pairs of curves on 100 points.
+
+    Parameters
+    ----------
+    number : 1 or 2 for smooth curves with little or with much noise, or 3 for rough ones.
+    noise : a factor on the model's noise.
+
+    Examples
+    --------
+    >>> X, Y = curve_model(2).simulate(30, seed=0)
+    >>> X.shape, Y.shape
+    ((30, 100), (30, 100))
+    """
     number, noise = checks.integer("number", number, 1, 3), checks.number("noise", noise, zero=True)
     grid = np.linspace(0, 1, 100)
     if number < 3:

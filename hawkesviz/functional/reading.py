@@ -34,9 +34,17 @@ def read_curves(
 
     The header holds numbers (0.5), numbers in a common text (t1, 400nm), times of day (06:30, read as
     hours) or dates (read as days from the first). One more column, the first or the last, may name the
-    curves: it becomes the index. With `header=False` every row is a curve, on the grid 1, 2, 3. `options`
-    are `name`, `encoding` and `sheet`, as for any table.
+    curves: it becomes the index.
 
+    Parameters
+    ----------
+    source : a path, bytes, a file object or a DataFrame.
+    header : whether the first row is the grid; None guesses. Without one, the grid is 1, 2, 3 and so on.
+    decimal, date_format : how numbers and dates are written, where a guess will not do.
+    options : `name`, `encoding` and `sheet`, as for `read_events`.
+
+    Examples
+    --------
     >>> read_curves(b"day,06:00,06:30\\nMonday,3,4\\n").to_dict("index")
     {'Monday': {6.0: 3.0, 6.5: 4.0}}
     """

@@ -27,7 +27,22 @@ class CurveValidation:
 def cross_validate_curves(
     regression: FunctionalRegression, X: Any, Y: Any, folds: int = 10, seed: int = 0
 ) -> CurveValidation:
-    """Cross-validate over shuffled folds; with fewer curves than `folds`, leave one out at a time."""
+    """Cross-validate over shuffled folds; with fewer curves than `folds`, leave one out at a time.
+
+    Parameters
+    ----------
+    regression : a `FunctionalRegression`. It need not be fitted, and is left as it is.
+    X, Y : the inputs and the outputs, with a curve a row.
+    folds, seed : the number of folds, and the seed that shuffles the curves into them.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> X, Y = hz.curve_model(1).simulate(40, seed=0)
+    >>> scores = hz.cross_validate_curves(hz.FunctionalRegression(), X, Y, folds=4)
+    >>> scores.error < scores.mean_curve_error
+    True
+    """
     # A fit to everything comes first, so that a fault is named by its row in the data and not in a fold.
     X, Y = pair_curves(X, Y)
     whole = clone(regression).fit(X, Y)

@@ -11,11 +11,17 @@ from hawkesviz import checks
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A factor of the background that is linear between `knots`, and is scaled here to average 1.
+    """A factor of the background that is linear between its knots, and is scaled here to average 1.
 
-    It has one value a knot, or one row of them a component. With a `period` it repeats, and runs from the
-    last knot back to the first. Without one it is constant before the first knot and after the last.
+    Parameters
+    ----------
+    knots : increasing times that start at 0.
+    values : one a knot, or one row of them a component.
+    period : if given, the profile repeats, and runs from the last knot back to the first. Without one it is
+        constant after the last knot.
 
+    Examples
+    --------
     >>> Profile(knots=[0, 12], values=[1, 3], period=24).at([6, 12, 48]).tolist()
     [[1.0, 1.5, 0.5]]
     """
@@ -78,11 +84,16 @@ class Background:
 
         baseline[j] × course[j](t) × Π profiles[j](clock) × gain × own gain[j].
 
-    The `course` is a `Profile` on `knots`, in time since the path began. The `profiles` are rhythms and
-    drift. On dated paths their clock is local time since `epoch`, which is in seconds from 1970; other
-    paths start with the clock at 0. Each path draws its gain from a Gamma law with mean 1 and standard
-    deviation `gain_sd`, and each component of the path another with `own_gain_sd`.
+    Parameters
+    ----------
+    knots, course : a `Profile` in time since the path began.
+    gain_sd : each path draws its gain from a Gamma law with mean 1 and this standard deviation.
+    own_gain_sd : the same for a further gain of each component on the path.
+    profiles : rhythms and drift, each a `Profile` on the clock. Undated paths start with the clock at 0.
+    epoch : on dated paths the clock is local time since this moment, which is in seconds from 1970.
 
+    Examples
+    --------
     >>> Background(knots=[0, 1, 2], course=[1, 3, 1]).at([0, 1, 9]).tolist()
     [[0.5, 1.5, 0.5]]
     """

@@ -238,7 +238,20 @@ class HawkesModel:
 
 @dataclass(frozen=True, eq=False)
 class HawkesMixture:
-    """Classes 0 … K-1 with probabilities `weights` (equal by default), each with its own model."""
+    """Classes 0 … K-1, each with its own model.
+
+    Parameters
+    ----------
+    models : a `HawkesModel` for each class, all on the same components.
+    weights : the classes' probabilities, which are equal by default.
+
+    Examples
+    --------
+    >>> quiet, busy = HawkesModel(1, [[0]], decay=3), HawkesModel(1, [[0.7]], decay=3)
+    >>> mixture = HawkesMixture([quiet, busy])
+    >>> mixture.predict_proba(mixture.simulate(10, end_time=5)).shape
+    (10, 2)
+    """
 
     models: list[HawkesModel]
     weights: np.ndarray = None  # type: ignore[assignment]

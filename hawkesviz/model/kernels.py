@@ -22,10 +22,18 @@ POPULATION = -1  # as a source, the events of all components together
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """Kernel terms, with one entry a term in each field. A number stands for all terms.
+    """The terms whose sums are kernels. Each field has one entry a term, or a number that stands for all.
 
-    Components go by their position. `means` are mean lags; the module's formula explains the last two.
+    Parameters
+    ----------
+    targets, sources : components, by their position.
+    weights : the area under each term.
+    means : each term's mean lag.
+    rises, falls : the shape, whose density is ∝ s^(rise - 1) exp(-(s / scale)^fall). With both at 1 it is an
+        exponential. A larger rise gives a delayed bump, and a larger fall a plateau.
 
+    Examples
+    --------
     >>> bump = Terms(targets=[0], sources=[1], weights=1, means=2.0, rises=30)
     >>> bump.kernel([0.5, 2.0]).round(2).tolist(), round(bump.median_lag(), 2)
     ([0.0, 1.09], 1.98)

@@ -46,14 +46,24 @@ def run_study(
 ) -> pd.DataFrame:
     """A Monte-Carlo study, by default the paper's, as a table with a row for each run and method.
 
-    `scenarios`, `n_components` (M), `n_paths` (n) and `methods` each take one value or several. The methods
-    are the classifiers "Bayes", "OES", "PI", "ERMLR" and "Recommended", which share n training paths, and
-    "Lasso", which gets n paths of the first class; "all" names them all. Without `n_paths`, n is the
-    paper's: 300, 600 and 1500 for classifiers, and 100, 500 and 1000 for the Lasso.
+    Parameters
+    ----------
+    scenarios, n_components : one value or several, as for `scenario`.
+    n_paths : n, one value or several. By default it is the paper's: 300, 600 and 1500 for classifiers, and
+        100, 500 and 1000 for the Lasso.
+    repeats : how often each setting is run, each time on new data.
+    methods : any of the classifiers "Bayes", "OES", "PI", "ERMLR" and "Recommended", which share n training
+        paths, and "Lasso", which gets n paths of the first class. "all" names them all.
+    n_test : the number of new paths on which errors are measured.
+    end_time, decay, seed : the paths' length, the β that makes them and that all methods are told, and their
+        seed.
+    output : a CSV file to which rows are saved as they finish. The same call goes on where it stopped.
+    jobs : the number of local cores to use, by default all.
+    scheduler, executor : a Dask scheduler's address, or a `concurrent.futures` executor, to use in their
+        place.
 
-    Rows are saved to the CSV file `output` as they finish, and the same call goes on where it stopped.
-    Runs go to `jobs` local cores (all by default), to the Dask `scheduler` at an address, or to `executor`.
-
+    Examples
+    --------
     >>> run_study(1, n_components=10, n_paths=300, repeats=2, methods=["Bayes", "PI"])["method"].tolist()
     ['Bayes', 'PI', 'Bayes', 'PI']
     """

@@ -46,7 +46,21 @@ def to_table(rows: Iterable[Row], signed: str) -> pd.DataFrame:
 
 
 def read_study(file: File) -> pd.DataFrame:
-    """The table in a results file, finished or not, as `run_study` returns it."""
+    """The table in a results file, finished or not, as `run_study` returns it.
+
+    Parameters
+    ----------
+    file : the `output` of `run_study`, or of the command `hawkesviz study`.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = hz.run_study(1, 4, 60, repeats=2, methods="PI", n_test=100, output=f"{folder}/study.csv")
+    ...     hz.read_study(f"{folder}/study.csv")["repeat"].tolist()
+    [0, 1]
+    """
     return to_table(*_read(file))
 
 

@@ -29,6 +29,17 @@ def summarize_study(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each scenario, M, n, method and measure: `mean`, `sd`, `repeats`, `paper_mean`, `paper_sd`.
 
     The measure `excess` is the error less that of Bayes on the same test paths. Failed rows are left out.
+
+    Parameters
+    ----------
+    table : from `run_study` or `read_study`.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> table = hz.run_study(1, n_components=4, n_paths=60, repeats=2, methods="PI", n_test=100)
+    >>> hz.summarize_study(table).set_index("measure").loc["error", ["method", "repeats"]].tolist()
+    ['PI', np.int64(2)]
     """
     for name in published.CONDITIONS:
         if len({settings_of(signed)[name] for signed in table["study"].unique()}) > 1:
@@ -82,7 +93,19 @@ def theorem_rate(number: int, n_components: int, n_paths: np.ndarray) -> np.ndar
 
 
 def study_tables(table: pd.DataFrame) -> dict[str, str]:
-    """Markdown tables with the paper's figures beside ours: those of its five that the study has rows for."""
+    """Markdown tables with the paper's figures beside ours: those of its five that the study has rows for.
+
+    Parameters
+    ----------
+    table : from `run_study` or `read_study`.
+
+    Examples
+    --------
+    >>> import hawkesviz as hz
+    >>> table = hz.run_study(1, n_components=4, n_paths=60, repeats=2, methods="PI", n_test=100)
+    >>> list(hz.study_tables(table))
+    ['error']
+    """
     summary, texts = summarize_study(table), {}
     for name, (title, measure, lasso, layout) in _TABLES.items():
         rows = summary[(summary["measure"] == measure) & ((summary["method"] == "Lasso") == lasso)]
