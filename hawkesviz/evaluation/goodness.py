@@ -9,6 +9,7 @@ the model's, in `pairs`.
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from hawkesviz.evaluation.answers import classes_of, duration, model_of
 from hawkesviz.evaluation.pairs import Pair, worst_pair
 from hawkesviz.events.columns import listing
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.features import grouped
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.likelihood import grid, traces
 from hawkesviz.model.recordings import clock_tick, joined, spread
@@ -81,7 +83,7 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     Parameters
     ----------
     fitted_or_model : a fitted estimator or a model. One with classes scores each path by the model of its
-        label, or else of its predicted class.
+        label, or else of its predicted class. Inputs are tested only as sources.
     paths : the recordings to test it on.
     seed : draws the pairs' control points, and spreads the times of a coarse clock over their ticks.
 
@@ -96,7 +98,8 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     paths, seed = models[0].visible(paths), checks.integer("seed", seed, 0)
     if isinstance(model, HawkesModel):
         paths = joined(paths)
-    if not paths.n_events:
+    explained = models[0].process.explained
+    if not explained[paths.kinds].any():
         raise ValueError("There are no events to test the model on.")
     codes = np.zeros(len(paths), int) if isinstance(model, HawkesModel) else _codes(fitted_or_model, paths)
     if len(models) > 1 and paths.labels is None:
@@ -118,15 +121,16 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
                 n_tests += count
     rescaled += (totals.cumsum(axis=0) - totals)[owners, paths.kinds]
     counts = np.bincount(paths.kinds, minlength=paths.n_components)
-    trains = np.split(rescaled[np.argsort(paths.kinds, kind="stable")], counts.cumsum()[:-1])
-    expected = totals.sum(axis=0)
+    trains = np.split(rescaled[grouped(paths.kinds, paths.n_components)[0]], counts.cumsum()[:-1])
+    trains, names = list(compress(trains, explained)), list(compress(paths.components, explained))
+    counts, expected = counts[explained], totals.sum(axis=0)[explained]
     gaps = [np.maximum(np.diff(train, prepend=0), 0) for train in trains]
     # For the overall test the components, too, are laid end to end.
     in_line = np.concatenate(
         [train + start for train, start in zip(trains, expected.cumsum() - expected, strict=True)]
     )
     residuals = np.maximum(np.diff(in_line, prepend=0), 0)
-    table = pd.DataFrame({"component": paths.components, "events": counts, "expected": expected})
+    table = pd.DataFrame({"component": names, "events": counts, "expected": expected})
     table[["statistic", "pvalue"]] = [_test(some) for some in gaps]
     table.loc[counts == 0, "pvalue"] = np.exp(-expected[counts == 0])  # the chance of no event at all
     statistic, pvalue = _test(residuals)
@@ -139,7 +143,7 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
         statistic=statistic,
         residuals=residuals,
         by_component=table,
-        component_residuals=dict(zip(paths.components, gaps, strict=True)),
+        component_residuals=dict(zip(names, gaps, strict=True)),
         pairs_pvalue=pairs_pvalue,
         worst_pair=worst,
         time_unit=paths.time_unit,

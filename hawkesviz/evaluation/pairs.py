@@ -5,21 +5,24 @@ has the mean ∫ n λ dt. That integral is taken over control points, which are 
 An event is then like any control point, so the events' share of the two sums is nearly binomial.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc
 
 from hawkesviz import work
+from hawkesviz.evaluation.lagged import Weighted, lagged_sums
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.correlogram import correlograms, lag_bins
-from hawkesviz.model.features import Points, event_points, features, grouped, merge, probes
+from hawkesviz.model.correlogram import lag_bins
+from hawkesviz.model.features import Points, event_points, features, grouped, history, merge, probes
 from hawkesviz.model.kernels import POPULATION, Terms
 from hawkesviz.model.likelihood import Process, on_paths, rates_at
 from hawkesviz.model.link import link
 
 CONTROLS = 4  # for each event. Their noise then adds a quarter to the variance.
-BATCHES = 256  # of events, and as many of controls, which give a variance to within a tenth
+MOST_CONTROLS = 4_000_000  # More are taken for a part of the targets at a time, to save memory.
+GROUP = 8  # Targets that share a pass over the events. With more, their sums leave the processor's cache.
 FEWEST = 10  # events and controls in a bin. With fewer it could hardly reject, and would dilute the rest.
 
 
@@ -35,51 +38,106 @@ class Pair(NamedTuple):
     pvalue: float  # of this bin alone
 
 
+class Finding(NamedTuple):
+    """The worst bin of one target."""
+
+    pair: Pair
+    deviation: float  # in standard deviations. Tiny p-values are all 0, and this ranks those.
+    n_tests: int
+
+
 def worst_pair(process: Process, paths: Paths, tick: float, seed: int) -> tuple[Pair | None, int]:
     """The pair and the bin of lags that fit worst, and the number of bins that were tested."""
     random, edges = np.random.default_rng(seed), _lag_edges(paths, tick)
-    excitation = process.terms[process.terms.weights > 0]
-    points = merge(event_points(paths), *_controls(process.baseline, excitation, paths, random))[0]
+    targets = np.flatnonzero(process.explained & (np.bincount(paths.kinds, minlength=paths.n_components) > 0))
+    sections = np.array_split(targets, min(1 + CONTROLS * paths.n_events // MOST_CONTROLS, CONTROLS))
+    findings = []
+    for index, section in enumerate(sections):
+        with work.step("Testing the pairs", index, len(sections)):
+            findings += _test_targets(paths, *_weighted_points(process, paths, section, random), edges, tick)
+    if not findings:
+        return None, 0
+    worst = min(findings, key=lambda finding: (finding.pair.pvalue, -finding.deviation))
+    return worst.pair, sum(finding.n_tests for finding in findings)
+
+
+def _weighted_points(
+    process: Process, paths: Paths, targets: np.ndarray, random: np.random.Generator
+) -> tuple[Points, np.ndarray]:
+    """The events and the controls of some targets, and each control's part of ∫ λ dt.
+
+    λ is scaled to the number of events, so that a wrong baseline is not blamed on a pair.
+    """
+    size, excitation = paths.n_components, process.terms[process.terms.weights > 0]
+    points = merge(event_points(paths), _controls(process.baseline, excitation, paths, targets, random))[0]
     excited = features(paths, points, excitation, np.zeros(len(excitation), int), 1)[:, 0]
     densities = np.maximum(process.baseline[points.targets] + excited, 1e-300)
     weights = link(*rates_at(process, paths, points)) / densities * ~points.observed
-    order, starts = grouped(points.targets, paths.n_components)
-    worst, largest, n_tests = None, (-np.inf, -np.inf), 0
-    for target in range(paths.n_components):
-        work.checkpoint()
-        own = order[starts[target] : starts[target + 1]]
-        if not weights[own].any():
-            continue
-        some = Points(*(field[own] for field in points))
-        observed, expected, variance = _sums(paths, some, weights[own], edges, random)
-        # Bursts of the source count an event several times, so the sums are scaled to a binomial's variance.
-        pooled = observed / CONTROLS + expected
-        dispersion = np.maximum(variance / np.maximum(pooled, 1e-300), 1)
-        hits, misses = observed / dispersion, CONTROLS * expected / dispersion
-        tested = (hits + misses >= FEWEST) & (edges[:-1, None] >= 2 * tick)
-        if not tested.any():
-            continue
-        n_tests += int(tested.sum())
-        # Half a count on each side gives the binomial's mid-p value, also for fractions of a count.
-        share = 1 / (1 + CONTROLS)
-        tails = betainc(hits + 0.5, misses + 0.5, share), betainc(misses + 0.5, hits + 0.5, 1 - share)
-        pvalues = np.where(tested, 2 * np.minimum(*tails), np.inf)
-        # Tiny p-values are all 0, and among those the largest deviation is the worst.
-        deviations = np.abs(observed - expected) / np.sqrt(pooled * dispersion + 1e-300)
-        cell = np.unravel_index(np.argmax(np.where(pvalues == pvalues.min(), deviations, -1)), tested.shape)
-        if (-pvalues[cell], deviations[cell]) > largest:
-            largest = -pvalues[cell], deviations[cell]
-            lag_bin, source = cell
-            worst = Pair(
-                source=paths.components[source],
-                target=paths.components[target],
-                shortest_lag=float(edges[lag_bin]),
-                longest_lag=float(edges[lag_bin + 1]),
-                observed=round(observed[cell]),
-                expected=float(expected[cell]),
-                pvalue=float(pvalues[cell]),
-            )
-    return worst, n_tests
+    totals = np.bincount(points.targets, weights, size)
+    scales = np.bincount(paths.kinds, minlength=size) / np.where(totals > 0, totals, np.inf)
+    return points, weights * scales[points.targets]
+
+
+def _test_targets(
+    paths: Paths, points: Points, weights: np.ndarray, edges: np.ndarray, tick: float
+) -> list[Finding]:
+    """Each target whose controls have any weight."""
+    size, past = paths.n_components, history(paths, points)
+    # The variance is ∫ (n - mean)² λ dt, from events and controls together, plus the controls' noise.
+    shares = np.where(points.observed, 1 / CONTROLS, weights * (1 - 1 / CONTROLS) + weights**2)
+    n_events, total_shares = (np.bincount(points.targets, values, size) for values in (weights, shares))
+    weighted = Weighted(points.targets % GROUP, points.observed * 1.0, weights, shares)
+    order, starts = grouped(points.targets[past.order] // GROUP, size // GROUP + 1)
+    targets = np.flatnonzero(n_events)
+
+    def test(group: int) -> list[Finding]:
+        own = past._replace(order=past.order[order[starts[group] : starts[group + 1]]])
+        sums, findings = lagged_sums(own, weighted, edges, GROUP, size), []
+        for target in targets[targets // GROUP == group]:
+            observed, expected, linear, squares = (field[target % GROUP] for field in sums)
+            mean = expected / n_events[target]
+            variance = squares - 2 * mean * linear + mean**2 * total_shares[target]
+            if finding := _worst_bin(paths.components, target, observed, expected, variance, edges, tick):
+                findings.append(finding)
+        return findings
+
+    return list(chain(*work.parallel(test, np.unique(targets // GROUP).tolist(), "Testing the pairs")))
+
+
+def _worst_bin(
+    names: list[str],
+    target: int,
+    observed: np.ndarray,
+    expected: np.ndarray,
+    variance: np.ndarray,
+    edges: np.ndarray,
+    tick: float,
+) -> Finding | None:
+    """From Σ n over the target's events, ∫ n λ dt, and the variance of their difference: bins by sources."""
+    # Bursts of the source count an event several times, so the sums are scaled to a binomial's variance.
+    pooled = observed / CONTROLS + expected
+    dispersion = np.maximum(variance / np.maximum(pooled, 1e-300), 1)
+    hits, misses = observed / dispersion, CONTROLS * expected / dispersion
+    tested = (hits + misses >= FEWEST) & (edges[:-1, None] >= 2 * tick)
+    if not tested.any():
+        return None
+    # Half a count on each side gives the binomial's mid-p value, also for fractions of a count.
+    hits, misses, share = hits[tested] + 0.5, misses[tested] + 0.5, 1 / (1 + CONTROLS)
+    pvalues = np.full(tested.shape, np.inf)
+    pvalues[tested] = 2 * np.minimum(betainc(hits, misses, share), betainc(misses, hits, 1 - share))
+    deviations = np.abs(observed - expected) / np.sqrt(pooled * dispersion + 1e-300)
+    cell = np.unravel_index(np.argmax(np.where(pvalues == pvalues.min(), deviations, -1)), tested.shape)
+    lag_bin, source = cell
+    pair = Pair(
+        source=names[source],
+        target=names[target],
+        shortest_lag=float(edges[lag_bin]),
+        longest_lag=float(edges[lag_bin + 1]),
+        observed=round(observed[cell]),
+        expected=float(expected[cell]),
+        pvalue=float(pvalues[cell]),
+    )
+    return Finding(pair, float(deviations[cell]), int(tested.sum()))
 
 
 def _lag_edges(paths: Paths, tick: float) -> np.ndarray:
@@ -89,14 +147,17 @@ def _lag_edges(paths: Paths, tick: float) -> np.ndarray:
 
 
 def _controls(
-    baseline: np.ndarray, excitation: Terms, paths: Paths, random: np.random.Generator
-) -> list[Points]:
+    baseline: np.ndarray, excitation: Terms, paths: Paths, targets: np.ndarray, random: np.random.Generator
+) -> Points:
     """Poisson points for each target, at a rate in proportion to its baseline plus its excitation."""
     whole = paths.cut.recordings if paths.cut else paths
     order, starts = grouped(whole.kinds, paths.n_components)
     counts, clock = np.bincount(paths.kinds, minlength=paths.n_components), np.r_[0, paths.end_times.cumsum()]
-    parts, recordings = [], whole.owners
-    for target in np.flatnonzero(counts).tolist():
+    # The events lie end to end, each as long as its strength, so that a uniform draw picks a parent.
+    lengths = np.r_[0, np.ones(whole.n_events) if whole.strengths is None else whole.strengths[order]].cumsum()
+    parts, recordings = [probes(*np.zeros((3, 0)))], whole.owners
+    for target in targets.tolist():
+        work.checkpoint()
         terms = excitation[excitation.targets == target]
         of_all = terms.sources == POPULATION
         total = baseline[target] * clock[-1] + terms.weights @ np.where(
@@ -110,30 +171,16 @@ def _controls(
         times = np.minimum(moments - clock[owners], paths.end_times[owners])
         parts.append(probes(owners, times, np.full(len(owners), target)))
 
-        first = np.where(of_all, 0, starts[terms.sources])
-        last = np.where(of_all, whole.n_events, starts[terms.sources + 1])
+        first = np.where(of_all, 0, lengths[starts[terms.sources]])
+        last = np.where(of_all, whole.n_events, lengths[starts[terms.sources + 1]])
         term = np.repeat(np.arange(len(terms)), random.poisson(scale * terms.weights * (last - first)))
-        parents = order[random.integers(first[term], last[term])]
+        drawn = random.uniform(first[term], last[term])
+        places = drawn.astype(int)
+        if whole.strengths is not None:  # which the population's terms do not heed
+            places = np.where(of_all[term], places, np.searchsorted(lengths[1:-1], drawn, side="right"))
+        parents = order[places]
         lags = terms.scales[term] * random.gamma((terms.rises / terms.falls)[term]) ** (1 / terms.falls[term])
         parts.append(on_paths(paths, recordings[parents], whole.times[parents] + lags, target))
-    return parts
-
-
-def _sums(
-    paths: Paths, points: Points, weights: np.ndarray, edges: np.ndarray, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For one target: Σ n over its events, ∫ n λ dt, and the variance of their difference, bins by sources.
-
-    λ is scaled to the number of events, so that a wrong baseline is not blamed on a pair.
-    """
-    is_event, n_events = points.observed, points.observed.sum()
-    weights = weights * n_events / weights.sum()
-    # The variance is ∫ (n - mean)² λ dt, from events and controls together, plus the controls' noise.
-    shares = np.where(is_event, 1 / CONTROLS, weights * (1 - 1 / CONTROLS) + weights**2)
-    # A correlogram cannot sum n². With random signs, a batch's squared sum estimates its sum of squares.
-    signed = random.choice([-1, 1], len(weights)) * np.sqrt(shares)
-    rows = random.integers(BATCHES, size=len(weights)) + BATCHES * is_event
-    sums = correlograms(paths, points, rows, 2 * BATCHES, np.c_[weights + is_event, signed], edges)
-    expected, observed = sums[:BATCHES, 0].sum(axis=0), sums[BATCHES:, 0].sum(axis=0)
-    centred = sums[:, 1] - np.bincount(rows, signed, 2 * BATCHES)[:, None, None] * expected / n_events
-    return observed, expected, (centred**2).sum(axis=0)
+    controls = Points(*map(np.concatenate, zip(*parts, strict=True)))
+    nearly = np.argsort(clock[controls.owners] + controls.times)  # This order spares `merge` most of its work.
+    return Points(*(field[nearly] for field in controls))

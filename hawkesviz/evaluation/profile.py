@@ -25,6 +25,10 @@ from hawkesviz.model.recordings import joined
 LEVEL = 0.95
 MIN_EVENTS = 20
 BINS = (6, 25)  # the fewest and the most in a window
+SIMULATED_EVENTS = 3_000_000  # If the band's data sets would hold more, fewer are simulated and recombined.
+BLOCKS = 128  # the most that a data set is cut into for that
+DEGREES = 600  # of freedom, (copies - 1) × blocks. The band's width then errs by about 3%.
+MEMORIES = 100  # A block within a path is this many times as long as a window and as any kernel's mean.
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +113,8 @@ def lag_profile(
     source, target = _index(paths, matched, "source", source), _index(paths, matched, "target", target)
     paths = matched
     n_simulations = checks.integer("n_simulations", n_simulations, 19)
-    seeds = np.random.default_rng(checks.integer("seed", seed, 0)).integers(2**31, size=n_simulations)
+    random = np.random.default_rng(checks.integer("seed", seed, 0))
+    seeds = random.integers(2**31, size=n_simulations)
     for component in (source, target):
         if (count := np.count_nonzero(paths.kinds == component)) < MIN_EVENTS:
             name = paths.components[component]
@@ -117,19 +122,24 @@ def lag_profile(
     windows = _cut(paths.end_times, _pace(model, paths, source, target))
     # Later lags rest on few cells of the kernel. Earlier ones show feedback and common causes.
     lags = np.arange(1 if source == target else -(windows.bins // 4), windows.bins // 2 + 1)
-    kernel, profile = _regress(paths, source, target, windows, lags)
+    whole = _moments(paths, source, target, windows, np.zeros(1, np.int64))[0]
+    kernel, profile = _regress(whole, source == target, windows, lags)
 
     small, kept = _upstream(_refit(model, paths) if refit else model, source, target)
     first, second = np.searchsorted(kept, (source, target))
+    blocks = _blocks(windows, small)
+    n_events = np.bincount(paths.kinds, minlength=paths.n_components)[kept].sum()
+    n_copies = min(max(SIMULATED_EVENTS // n_events, 1 + DEGREES // len(blocks)), n_simulations)
+    if n_copies == n_simulations:
+        blocks = blocks[:1]
 
     def simulate(seed: int) -> np.ndarray:
         sample = small.simulate(len(paths), paths.end_times, int(seed))
-        return _regress(sample, first, second, windows, lags)[1]
+        return _moments(sample, first, second, windows, blocks)
 
-    simulated, batches = [], np.array_split(seeds, 10)
-    for index, batch in enumerate(batches):
-        with work.step("Simulating the band", index, len(batches)):
-            simulated += work.parallel(simulate, batch)
+    copies = np.array(work.parallel(simulate, seeds[:n_copies], "Simulating the band"))
+    data_sets = copies[:, 0] if n_copies == n_simulations else _recombined(copies, n_simulations, random)
+    simulated = [_regress(moments, source == target, windows, lags)[1] for moments in data_sets]
     width = windows.length / windows.bins
     return LagProfile(
         paths.components[source],
@@ -195,10 +205,30 @@ def _cut(end_times: np.ndarray, decay: float) -> _Windows:
         pieces += 1 + pieces // 10
 
 
-def _regress(
-    paths: Paths, source: int, target: int, windows: _Windows, lags: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The least-squares kernel and its profile. Counts have a flat spectrum: truncating would lose signal."""
+def _blocks(windows: _Windows, model: HawkesModel) -> np.ndarray:
+    """The first windows of runs that are independent, or so long that their borders do not matter."""
+    firsts, background = windows.counts.cumsum() - windows.counts, model.process.background
+    total = windows.counts.sum()
+    cuts = np.arange(BLOCKS) * total // BLOCKS
+    length = int(MEMORIES * max(model.process.terms.means.max(initial=0) / windows.length, 1))
+    if background.gain_sd or background.own_gain_sd:  # A gain ties all of a path together.
+        length = total
+    owners = np.searchsorted(firsts, cuts, side="right") - 1
+    return np.unique(cuts - (cuts - firsts[owners]) % length)
+
+
+def _recombined(copies: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """The moments of `count` data sets, each of which takes every block from one of the copies at random."""
+    n_copies, n_blocks = copies.shape[:2]
+    chosen = random.integers(n_copies, size=(count, 1, n_blocks)) == np.arange(n_copies)[:, None]
+    with work.serial_blas():
+        drawn, mean = np.tensordot(chosen * 1.0, copies), copies.mean(axis=0).sum(axis=0)
+    # With c copies, the draws have (c - 1) / c of a data set's variance about the mean, and new data (c + 1) / c.
+    return mean + (drawn - mean) * np.sqrt((n_copies + 1) / (n_copies - 1))
+
+
+def _moments(paths: Paths, source: int, target: int, windows: _Windows, blocks: np.ndarray) -> np.ndarray:
+    """For each block, Σ z zᵀ over its windows. z holds the source's counts by bin, the target's, and 1."""
     bins, width = windows.bins, windows.length / windows.bins
     events = np.flatnonzero((paths.kinds == source) | (paths.kinds == target))
     owner = np.searchsorted(paths.offsets, events, side="right") - 1
@@ -208,13 +238,28 @@ def _regress(
     # A row for each window that holds an event: memory follows the events, however long the silences.
     starts = np.flatnonzero(np.diff(owner[used], prepend=-1) | np.diff(window[used], prepend=-1))
     column = (cell + bins * (paths.kinds[events] != source))[used]
-    curves = sparse.csr_array(
-        (np.ones(len(column)), column, np.r_[starts, len(column)]), (len(starts), 2 * bins)
-    )
-    sums = np.bincount(column, minlength=2 * bins)
-    products = (curves.T @ curves).toarray() - np.outer(sums, sums) / windows.counts.sum()
+    number = (window + (windows.counts.cumsum() - windows.counts)[owner])[used]
+    # Each block has columns of its own, so that one product serves all.
+    size = 2 * bins
+    column += size * (np.searchsorted(blocks, number, side="right") - 1)
+    shape = len(starts), size * len(blocks)
+    curves = sparse.csr_array((np.ones(len(column)), column, np.r_[starts, len(column)]), shape)
+    products, moments = (curves.T @ curves).tocoo(), np.zeros((len(blocks), size + 1, size + 1))
+    moments[products.row // size, products.row % size, products.col % size] = products.data
+    moments[:, -1, :-1] = moments[:, :-1, -1] = np.bincount(column, minlength=shape[1]).reshape(-1, size)
+    moments[:, -1, -1] = np.diff(blocks, append=windows.counts.sum())
+    return moments
+
+
+def _regress(
+    moments: np.ndarray, on_itself: bool, windows: _Windows, lags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least-squares kernel and its profile. Counts have a flat spectrum: truncating would lose signal."""
+    bins, width = windows.bins, windows.length / windows.bins
+    sums, count = moments[-1, :-1], moments[-1, -1]
+    products = moments[:-1, :-1] - np.outer(sums, sums) / count
     gram = products[:bins, :bins] + 0.01 * np.eye(bins)  # A trace of ridge, for bins with no event.
-    if source == target:
+    if on_itself:
         # A curve explains itself, so each bin is regressed on the earlier ones: gram = L D Lᵀ gives I - L⁻¹.
         factor = np.linalg.cholesky(gram)
         kernel = np.triu(-np.linalg.inv(factor / factor.diagonal()).T, 1) / width
@@ -278,6 +323,9 @@ def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel
         sources = np.where(of_all, POPULATION, np.searchsorted(kept, terms.sources))
         return replace(terms, targets=np.searchsorted(kept, terms.targets), sources=sources)[inside]
 
+    marks = model.marks
+    if marks is not None and marks.kinds is not None:
+        marks = marks.of(kept)
     small = HawkesModel(
         model.baseline[kept],
         model.adjacency[np.ix_(kept, kept)],
@@ -285,6 +333,8 @@ def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel
         model.background and model.background.of(kept),
         kernels=renumbered(model.kernels),
         shared=renumbered(model.shared),
+        marks=marks,
+        inputs=tuple(np.flatnonzero(~model.process.explained[kept]).tolist()),
     )
     return small, kept
 
