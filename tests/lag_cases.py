@@ -59,6 +59,8 @@ CASES = {
     "long, unequal paths": Case(replace(LOOP, baseline=0.02, decay=0.3), 12, np.linspace(900, 3000, 12)),
     "20 components": Case(random_network(20), 200),
     "background": Case(replace(LOOP, background=hz.Background([0, 1, 2, 3], [1, 1, 4, 1], 0.4)), 200),
+    "20,000 paths": Case(LOOP, 20_000),
+    "one very long path": Case(LOOP, 1, 100_000),
     "delayed": Case(EDGE, delay=(4, 0.8)),
     "delayed, same mean": Case(EDGE, delay=(3, 1 / 3)),
     "delayed feedback": Case(LOOP, delay=(4, 0.8)),

@@ -103,7 +103,11 @@ def _add_dense(past: History, points: Weighted, edges: np.ndarray, sums: np.ndar
         if recordings[point] != recording:
             recording = recordings[point]
             start, stop = offsets[recording], offsets[recording + 1]
-            cursors[:], counts[:], last = _first_from(times, start, stop, now - edges[-1]), 0.0, np.uint64(stop)
+            cursors[:], counts[:], last = (
+                _first_from(times, start, stop, now - edges[-1]),
+                0.0,
+                np.uint64(stop),
+            )
         for edge in range(n_bins + 1):
             cursor, limit = cursors[edge], now - edges[edge]
             while cursor < last and times[cursor] < limit:

@@ -124,7 +124,9 @@ def _worst_bin(
     # Half a count on each side gives the binomial's mid-p value, also for fractions of a count.
     hits, misses, share = hits[tested] + 0.5, misses[tested] + 0.5, 1 / (1 + CONTROLS)
     pvalues = np.full(tested.shape, np.inf)
-    pvalues[tested] = 2 * np.minimum(betainc(hits, misses, share), betainc(misses, hits, 1 - share))
+    high = hits > share * (hits + misses)
+    tails = betainc(*np.where(high, [hits, misses], [misses, hits]), np.where(high, share, 1 - share))
+    pvalues[tested] = 2 * np.minimum(tails, 1 - tails)
     deviations = np.abs(observed - expected) / np.sqrt(pooled * dispersion + 1e-300)
     cell = np.unravel_index(np.argmax(np.where(pvalues == pvalues.min(), deviations, -1)), tested.shape)
     lag_bin, source = cell
@@ -154,7 +156,9 @@ def _controls(
     order, starts = grouped(whole.kinds, paths.n_components)
     counts, clock = np.bincount(paths.kinds, minlength=paths.n_components), np.r_[0, paths.end_times.cumsum()]
     # The events lie end to end, each as long as its strength, so that a uniform draw picks a parent.
-    lengths = np.r_[0, np.ones(whole.n_events) if whole.strengths is None else whole.strengths[order]].cumsum()
+    lengths = np.r_[
+        0, np.ones(whole.n_events) if whole.strengths is None else whole.strengths[order]
+    ].cumsum()
     parts, recordings = [probes(*np.zeros((3, 0)))], whole.owners
     for target in targets.tolist():
         work.checkpoint()
@@ -182,5 +186,5 @@ def _controls(
         lags = terms.scales[term] * random.gamma((terms.rises / terms.falls)[term]) ** (1 / terms.falls[term])
         parts.append(on_paths(paths, recordings[parents], whole.times[parents] + lags, target))
     controls = Points(*map(np.concatenate, zip(*parts, strict=True)))
-    nearly = np.argsort(clock[controls.owners] + controls.times)  # This order spares `merge` most of its work.
+    nearly = np.argsort(clock[controls.owners] + controls.times)  # which spares `merge` most of its work
     return Points(*(field[nearly] for field in controls))

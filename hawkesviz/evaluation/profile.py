@@ -5,6 +5,7 @@ kernel's diagonals average to a lag profile. That holds the whole response, with
 network, and not just the direct kernel: so it is compared with the same profile on simulated paths.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +17,10 @@ from scipy.sparse.csgraph import breadth_first_order
 from hawkesviz import checks, work
 from hawkesviz.estimators.base import component_index, positions
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import Points, event_points, features, integrals
+from hawkesviz.model.features import Points, event_points, features, grouped, integrals
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 from hawkesviz.model.kernels import POPULATION, Terms
-from hawkesviz.model.likelihood import grid, traces
+from hawkesviz.model.likelihood import background_of
 from hawkesviz.model.recordings import joined
 
 LEVEL = 0.95
@@ -28,7 +29,7 @@ BINS = (6, 25)  # the fewest and the most in a window
 SIMULATED_EVENTS = 3_000_000  # If the band's data sets would hold more, fewer are simulated and recombined.
 BLOCKS = 128  # the most that a data set is cut into for that
 DEGREES = 600  # of freedom, (copies - 1) × blocks. The band's width then errs by about 3%.
-MEMORIES = 100  # A block within a path is this many times as long as a window and as any kernel's mean.
+MEMORIES = 20  # A block within a path is this many times as long as a window and as any kernel's mean.
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +139,14 @@ def lag_profile(
         return _moments(sample, first, second, windows, blocks)
 
     copies = np.array(work.parallel(simulate, seeds[:n_copies], "Simulating the band"))
-    data_sets = copies[:, 0] if n_copies == n_simulations else _recombined(copies, n_simulations, random)
-    simulated = [_regress(moments, source == target, windows, lags)[1] for moments in data_sets]
+
+    def profile_of(moments: np.ndarray) -> np.ndarray:
+        return _regress(moments, source == target, windows, lags)[1]
+
+    if n_copies == n_simulations:
+        simulated = np.array([profile_of(copy[0]) for copy in copies])
+    else:
+        simulated = _recombined(copies, profile_of, n_simulations, random)
     width = windows.length / windows.bins
     return LagProfile(
         paths.components[source],
@@ -148,7 +155,7 @@ def lag_profile(
         kernel,
         lags * width,
         profile,
-        *_band(np.array(simulated), profile),
+        *_band(simulated, profile),
         int(windows.counts.sum()),
         int(np.sign(model.adjacency[target, source])),
         model.edges.between(source, target).median_lag(),
@@ -217,13 +224,15 @@ def _blocks(windows: _Windows, model: HawkesModel) -> np.ndarray:
     return np.unique(cuts - (cuts - firsts[owners]) % length)
 
 
-def _recombined(copies: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """The moments of `count` data sets, each of which takes every block from one of the copies at random."""
+def _recombined(
+    copies: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], count: int, random: np.random.Generator
+) -> np.ndarray:
+    """A statistic of the moments of `count` data sets, which take each block from a copy drawn at random."""
     n_copies, n_blocks = copies.shape[:2]
-    chosen = random.integers(n_copies, size=(count, 1, n_blocks)) == np.arange(n_copies)[:, None]
-    with work.serial_blas():
-        drawn, mean = np.tensordot(chosen * 1.0, copies), copies.mean(axis=0).sum(axis=0)
-    # With c copies, the draws have (c - 1) / c of a data set's variance about the mean, and new data (c + 1) / c.
+    choices = random.integers(n_copies, size=(count, n_blocks))
+    drawn = np.array([statistic(copies[chosen, range(n_blocks)].sum(axis=0)) for chosen in choices])
+    # About the mean of c copies, draws have (c - 1) / c of a data set's variance, and new data (c + 1) / c.
+    mean = drawn.mean(axis=0)
     return mean + (drawn - mean) * np.sqrt((n_copies + 1) / (n_copies - 1))
 
 
@@ -279,20 +288,22 @@ def _refit(model: HawkesModel, paths: Paths) -> HawkesModel:
 
     Shared activity is scaled with the baseline. EM needs causes that add up, so it skips inhibited targets.
     """
-    size, process, edges, events = model.n_components, model.process, model.edges, event_points(paths)
-    (trace,) = traces([process], paths, grid(paths.end_times, np.arange(size)))
-    intensities = trace.intensities[: paths.n_events]
-    totals = trace.compensators[paths.n_events :].reshape(-1, size).sum(axis=0)
+    size, process, events = model.n_components, model.process, event_points(paths)
+    backgrounds, totals = background_of(process, paths)
+    order, starts = grouped(paths.kinds, size)
     levels, adjacency = np.ones(size), model.adjacency.copy()
 
     def refit_row(target: int) -> None:
-        terms, own = edges[edges.targets == target], events.targets == target
-        sources, columns = np.unique(terms.sources, return_inverse=True)
+        edges, shared = (terms[terms.targets == target] for terms in (model.edges, model.shared))
+        sources, columns = np.unique(edges.sources, return_inverse=True)
+        terms, columns = Terms.join([shared, edges]), np.r_[np.zeros(len(shared), int), 1 + columns]
+        own = order[starts[target] : starts[target + 1]]
         # Each cause's rate at the target's events, and the number of events that it is expected to cause.
-        rates = features(paths, Points(*(field[own] for field in events)), terms, columns, len(sources))
-        counts = integrals(paths, terms, columns, len(sources)).sum(axis=0)
-        causes = np.c_[np.maximum(intensities[own] - rates.sum(axis=1), 0), rates]
-        expected, factors = np.r_[max(totals[target] - counts.sum(), 0), counts], np.ones(len(sources) + 1)
+        causes = features(paths, Points(*(field[own] for field in events)), terms, columns, 1 + len(sources))
+        expected = integrals(paths, terms, columns, 1 + len(sources)).sum(axis=0)
+        causes[:, 0] += backgrounds[own]
+        expected[0] += totals[target]
+        factors = np.ones(len(expected))
         for _ in range(100):
             work.checkpoint()
             change = (1 / np.maximum(causes @ factors, 1e-300)) @ causes / np.maximum(expected, 1e-300)
@@ -302,7 +313,10 @@ def _refit(model: HawkesModel, paths: Paths) -> HawkesModel:
         levels[target] = factors[0]
         adjacency[target, sources] *= factors[1:]
 
-    work.parallel(refit_row, np.setdiff1d(paths.kinds, process.inhibited).tolist())
+    work.parallel(
+        refit_row,
+        np.setdiff1d(np.flatnonzero(np.diff(starts) * process.explained), process.inhibited).tolist(),
+    )
     shared = model.shared.scaled(levels[model.shared.targets])
     return replace(model, baseline=model.baseline * levels, adjacency=adjacency, shared=shared)
 
@@ -325,7 +339,8 @@ def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel
 
     marks = model.marks
     if marks is not None and marks.kinds is not None:
-        marks = marks.of(kept)
+        places = np.where(np.isin(marks.kinds, kept), np.searchsorted(kept, marks.kinds), len(kept))
+        marks = replace(marks, kinds=places)
     small = HawkesModel(
         model.baseline[kept],
         model.adjacency[np.ix_(kept, kept)],

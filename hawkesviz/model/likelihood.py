@@ -115,6 +115,18 @@ def rates_at(process: Process, paths: Paths, points: Points) -> tuple[np.ndarray
     return driven.rates + shared, triggered
 
 
+def background_of(process: Process, paths: Paths) -> tuple[np.ndarray, np.ndarray]:
+    """The background without any kernel: at each event, and its integral for each component."""
+    points = event_points(paths)
+    has_gain = process.background.gain_sd or process.background.own_gain_sd
+    # Kernels matter here only through a gain, which follows the events that they leave unexplained.
+    triggered = (
+        _split_features([process], paths, points).sum(axis=0) if has_gain else np.zeros((1, paths.n_events))
+    )
+    (driven,) = drives([process], paths, points, triggered)
+    return driven.rates, driven.totals.sum(axis=0)
+
+
 def grid(times: np.ndarray, targets: np.ndarray) -> Points:
     """Each of the `targets` on each path, at that path's entry of `times`."""
     owners = np.repeat(np.arange(len(times)), len(targets))

@@ -13,7 +13,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import hawkesviz as hz
 from hawkesviz import work
 from hawkesviz.estimators.folds import assign_folds
-from hawkesviz.evaluation import answers
+from hawkesviz.evaluation import answers, pairs
 from hawkesviz.evaluation.validation import error_interval
 from tests.saved_models import RICH
 
@@ -195,6 +195,25 @@ def test_one_missing_edge_among_many_components_is_named(weight):
     assert result.pvalue < 1e-3 and (pair.source, pair.target) == ("2", "7") and "“2” → “7”" in str(result)
     assert pair.shortest_lag < 0.4 and pair.longest_lag > 0.2
     assert np.sign(pair.observed - pair.expected) == np.sign(weight)
+
+
+def test_inputs_are_not_tested_and_marks_are_heeded():
+    model = hz.HawkesModel(1, [[0, 0], [0.8, 0]], 3, marks=hz.Marks(1.5, [0, 0, 0, 2]), inputs=[0])
+    paths = model.simulate(1000, 5)
+    result = hz.goodness_of_fit(replace(model, baseline=[50, 1]), paths)
+    assert result.pvalue > 0.01 and result.by_component["component"].tolist() == ["1"]
+    assert hz.goodness_of_fit(replace(model, adjacency=model.adjacency / 2), paths).pairs_pvalue < 1e-6
+
+
+def test_the_worst_pair_is_found_among_groups_and_sections_of_targets(monkeypatch):
+    monkeypatch.setattr(pairs, "MOST_CONTROLS", 1)
+    adjacency = np.zeros((19, 19))
+    adjacency[17, 3] = 0.5
+    paths = hz.HawkesModel(1, adjacency, 20).simulate(1, 300)
+    pair = hz.goodness_of_fit(hz.HawkesModel(paths.counts()[0] / 300, 0 * adjacency, None), paths).worst_pair
+    lags = np.subtract.outer(*(paths.times[paths.kinds == kind] for kind in (17, 3)))
+    assert (pair.source, pair.target) == ("3", "17")
+    assert pair.observed == np.sum((lags > pair.shortest_lag) & (lags <= pair.longest_lag))
 
 
 def test_the_true_model_passes_on_truncated_times():

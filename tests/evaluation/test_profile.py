@@ -79,6 +79,38 @@ def test_a_delayed_kernel_leaves_the_band_of_its_fitted_model():
     assert share_outside(CASES["delayed"], "lasso", 10, **QUICK) >= 0.9
 
 
+@pytest.mark.parametrize(("n_paths", "end_time"), [(300, 5), (1, 15_000)])
+def test_a_recombined_band_is_as_wide_as_a_simulated_one(monkeypatch, n_paths, end_time):
+    model = replace(LOOP, baseline=1 if n_paths > 1 else 0.05)
+    paths = model.simulate(n_paths, end_time)
+    full = hz.lag_profile(paths, model, 0, 1, refit=False)
+    monkeypatch.setattr(profile, "SIMULATED_EVENTS", 0)
+    quick = hz.lag_profile(paths, model, 0, 1, refit=False)
+    assert 0.9 < np.mean((quick.upper - quick.lower) / (full.upper - full.lower)) < 1.25
+    assert 0 < np.abs(quick.expected - full.expected).max() < 0.5 * (full.upper - full.expected).max()
+
+
+def test_recombined_data_sets_vary_about_their_mean_as_new_ones_do():
+    random = np.random.default_rng(0)
+    copies, new = random.normal(size=(3, 20, 50, 50)), random.normal(size=(20, 50, 50)).sum(axis=0)
+    drawn = profile._recombined(copies, lambda moments: moments, 100, random)
+    assert drawn.var(axis=0).mean() == pytest.approx(np.mean((new - drawn.mean(axis=0)) ** 2), rel=0.1)
+
+
+def test_a_path_with_a_gain_is_not_cut_into_blocks():
+    windows = profile._Windows(5.0, 25, np.array([0, 50, 0, 24]))
+    assert profile._blocks(windows, LOOP).tolist() == [0, 20, 40, 50, 70]
+    assert profile._blocks(windows, replace(LOOP, background=hz.Background(gain_sd=0.3))).tolist() == [0, 50]
+
+
+def test_the_band_follows_marks():
+    marks = hz.Marks(1.5, [5, 0, 0, 0, 2, 1], kinds=[0, 1, 1, 1, 1, 2])
+    model = hz.HawkesModel(1, [[0, 0, 0], [0, 0, 0], [0, 0.5, 0]], 3, marks=marks, inputs=[1])
+    small = profile._upstream(model, 1, 2)[0]
+    assert small.inputs == ("0",) and small.marks.strengths(2, 0) == marks.strengths(2, 1)
+    assert not hz.lag_profile(model.simulate(200, 5), model, 1, 2, **QUICK).leaves_band
+
+
 def test_a_shrunken_weight_is_refitted_but_a_missing_edge_is_not():
     paths = EDGE.simulate(1000, 5)
     shrunken, missing = (replace(EDGE, adjacency=EDGE.adjacency * factor) for factor in (0.5, 0))
