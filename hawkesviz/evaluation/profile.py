@@ -349,7 +349,7 @@ def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel
         kernels=renumbered(model.kernels),
         shared=renumbered(model.shared),
         marks=marks,
-        inputs=tuple(np.flatnonzero(~model.process.explained[kept]).tolist()),
+        inputs=tuple(map(str, np.flatnonzero(~model.process.explained[kept]))),
     )
     return small, kept
 
