@@ -9,6 +9,7 @@ from scipy import fft, sparse
 from scipy.ndimage import median_filter, uniform_filter1d
 from scipy.special import chdtri
 
+from hawkesviz.estimators.pooled.sample import scored_events
 from hawkesviz.events.paths import SECONDS, Paths
 from hawkesviz.model.background import CONSTANT, Background, Profile
 from hawkesviz.model.timetable import spells
@@ -77,10 +78,9 @@ class _Layout:
 
     def __init__(self, paths: Paths, codes: np.ndarray, epoch: float | None) -> None:
         own, self.size, self.n_classes = spells(paths, epoch), paths.n_components, codes.max() + 1
-        self.events, self.cells = (
-            own.axes(paths.owners, paths.times),
-            codes[paths.owners] * self.size + paths.kinds,
-        )
+        events = scored_events(paths)
+        self.events = own.axes(events.owners, events.times)
+        self.cells = codes[events.owners] * self.size + events.targets
         self.starts = own.starts + own.course_shifts, own.starts + own.clock_shifts
         self.lengths, self.spell_codes = own.ends - own.starts, codes[own.owners]
         clock, steps = np.r_[0, paths.end_times.cumsum()], np.arange(PROBES)

@@ -64,7 +64,7 @@ class Sample:
         size, signs = paths.n_components, candidates.signs
         inhibited = np.bincount(candidates.targets[signs < 0], minlength=size) > 0
         self.probed = inhibited | (knot_values(background, size).min(axis=1) < LULL / 2)
-        self.points, even, by_kernel = event_points(paths), np.zeros(size), np.zeros(len(candidates))
+        self.points, even, by_kernel = scored_events(paths), np.zeros(size), np.zeros(len(candidates))
         if self.probed.any():
             self.points, even, by_kernel = _quadrature(paths, dictionary, candidates, self.probed, inhibited)
         self.positions, targets = self.timetable.locate(self.points), self.points.targets
@@ -99,13 +99,21 @@ class Sample:
         return plain_rates(self.timetable, self.positions, self.points.targets, baseline, values)
 
 
+def scored_events(paths: Paths) -> Points:
+    """An event at the very start of a path is what started it, so it is only history."""
+    points = event_points(paths)
+    if paths.cut is not None or paths.times.all():
+        return points
+    return Points(*(field[paths.times > 0] for field in points))
+
+
 def _quadrature(
     paths: Paths, dictionary: Dictionary, candidates: Candidates, probed: np.ndarray, inhibited: np.ndarray
 ) -> tuple[Points, np.ndarray, np.ndarray]:
     """All points; each target's even density; and each kernel's points for an event of its source."""
     whole, size = paths.cut.recordings if paths.cut else paths, paths.n_components
     counts, clock = np.bincount(paths.kinds, minlength=size), np.r_[0, paths.end_times.cumsum()]
-    enough, parts = np.maximum(counts, FEWEST_POINTS) * probed, [event_points(paths)]
+    enough, parts = np.maximum(counts, FEWEST_POINTS) * probed, [scored_events(paths)]
     even = np.ceil(EVEN_POINTS * enough)
     for target in np.flatnonzero(probed):
         steps = np.arange(even[target])
