@@ -12,7 +12,7 @@ from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply, expa
 from hawkesviz.estimators.pooled.gains import first_variances, variance_step
 from hawkesviz.estimators.pooled.knots import choose_background
 from hawkesviz.estimators.pooled.marks import slope_step
-from hawkesviz.estimators.pooled.profiles import knot_step, without_knots
+from hawkesviz.estimators.pooled.profiles import FREE, knot_step, without_knots
 from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
 from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.sample import LULL, Sample
@@ -26,6 +26,7 @@ from hawkesviz.model.marks import Marks
 from hawkesviz.model.timetable import knot_values
 
 FEWEST_ROUNDS = 5  # The priors take about this many to be learnt.
+FRESH_ROUNDS = 3  # and the shapes this many to be found again
 SEARCH_ROUNDS, MAX_ROUNDS = 12, 18  # After the first number the kernels are left as they are.
 SETTLED = 0.5  # the log-likelihood, for each row, of a step that is too small to matter: one standard error
 ROUGHLY = 20.0  # and of one that leaves little for the next
@@ -66,6 +67,7 @@ class Posterior:
     ) -> None:
         self.knowledge = knowledge
         self.decay, self.n_rounds, self.converged, searching, last = decay, 0, False, True, np.inf
+        earliest = FEWEST_ROUNDS
         with work.step("Fitting the networks", 0, 10):
             self._start(paths, codes, tick)
         while not self.converged and self.n_rounds < MAX_ROUNDS:
@@ -78,9 +80,11 @@ class Posterior:
             if not searching and moved > 0.7 * last:  # The steps go round in a circle.
                 self.stride = max(self.stride / 2, 0.25)
             self.n_rounds, last = self.n_rounds + 1, moved
-            if self.n_rounds >= FEWEST_ROUNDS * (1 + self.search.dense):
+            if gain == np.inf:  # What counts as shared has changed, and the edges start afresh.
+                earliest = max(earliest, self.n_rounds + FRESH_ROUNDS)
+            if self.n_rounds >= max(earliest, 2 * FEWEST_ROUNDS * self.search.dense):
                 # Real data always offer one more small change, so the search asks more of it in each round.
-                demand = 4.0 ** (self.n_rounds - FEWEST_ROUNDS)
+                demand = 4.0 ** (self.n_rounds - earliest)
                 changing = gain > SETTLED_SEARCH * demand or moved > 2 * SETTLED * demand or self.drifting
                 searching &= changing and self.n_rounds < SEARCH_ROUNDS
                 # A row may be settled by a third of a standard error in each of its kernels.
@@ -122,6 +126,7 @@ class Posterior:
         )
         ends = np.cumsum([0] + [len(factor.knots) for factor in self.background.factors])
         self.knot_slices = [slice(start, stop) for start, stop in pairwise(ends)]
+        self.freed = np.zeros(ends[-1], bool)  # the knots at which each target is left to itself
         self.free_gains = np.array([len(paths) > n_classes, len(paths) > n_classes and size > 1])
         self.stride, self.gain_stride, self.gain_change = 1.0, 1.0, np.zeros(2)
         none, self.swings = np.zeros(0, int), np.zeros(size, int)
@@ -228,7 +233,9 @@ class Posterior:
         # A factor that the edges have made flat stays so.
         factors = [own for own in self.knot_slices if np.ptp(values[..., own]) > FLAT]
         step = np.zeros_like(expansion.gradient)
-        step[..., knots], knot_variances = knot_step(expansion, step, values, factors)
+        step[..., knots], knot_variances = knot_step(expansion, step, values, factors, self.freed)
+        # As a silent stretch nears 0 the expansion loses sight of it, and the evidence would come and go.
+        self.freed = (knot_variances >= FREE) & (self.n_rounds >= 2)
         alone = np.einsum("...ii->...i", expansion.information[..., row, row]) + 1e-100
         of_rows = without_knots(expansion, layout, step, knot_variances)
         self.marginals, candidates = self.propagation.run(
@@ -255,7 +262,7 @@ class Posterior:
         # Likewise an inhibition deepens by about one factor of e at a time, until it has silenced its target.
         np.minimum(own, alone / (expansion.cubes[..., row] + 1e-300) + rows, out=own, where=self._inhibitory)
         step[..., knots] = 0
-        step[..., knots] = knot_step(expansion, step, values, factors)[0]
+        step[..., knots] = knot_step(expansion, step, values, factors, self.freed)[0]
         moves = expansion.size_of(step)
         step[..., gains.stop :] *= np.minimum(TRUST * np.sqrt((self.counts + 10) / (2 * moves + 1e-300)), 1)[
             ..., None

@@ -11,9 +11,12 @@ EVIDENCE = 5.0  # the log Bayes factor that a spread needs over none at all
 
 
 def knot_step(
-    expansion: Expansion, step: np.ndarray, values: np.ndarray, factors: list[slice]
+    expansion: Expansion, step: np.ndarray, values: np.ndarray, factors: list[slice], freed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """After a `step` in the rest: the relative change of each factor in turn, and its prior variance."""
+    """After a `step` in the rest: the relative change of each factor in turn, and its prior variance.
+
+    Factors whose knots are `freed` have the variance FREE, whatever the evidence.
+    """
     step, first, variances = step.copy(), step.shape[-1] - values.shape[-1], np.zeros(values.shape[-1])
     for own in factors:
         if own.stop > own.start + 1:
@@ -22,7 +25,9 @@ def knot_step(
                 expansion.slope_after(step)[..., columns],
                 expansion.information[..., columns, columns],
             )
-            step[..., columns], variances[own] = _profile_step(values[..., own], score, information)
+            step[..., columns], variances[own] = _profile_step(
+                values[..., own], score, information, freed[own].any()
+            )
     return step[..., first:], variances
 
 
@@ -39,7 +44,9 @@ def without_knots(expansion: Expansion, layout: Layout, step: np.ndarray, varian
     )
 
 
-def _profile_step(values: np.ndarray, score: np.ndarray, information: np.ndarray) -> tuple[np.ndarray, float]:
+def _profile_step(
+    values: np.ndarray, score: np.ndarray, information: np.ndarray, free: bool
+) -> tuple[np.ndarray, float]:
     """The change that takes a factor's log values, classes by targets by knots, to their posterior mean.
 
     With it comes the variance by which one target's values may differ from those of the others.
@@ -49,14 +56,16 @@ def _profile_step(values: np.ndarray, score: np.ndarray, information: np.ndarray
     # Where a knot has no events the information is 0, and the curvature in its log is minus the score.
     information = centring @ (information + np.maximum(-score, 0)[..., None] * identity) @ centring
     logs = np.log(values) @ centring
-    means, variance = _pool(score + apply(information, logs), information, logs)
+    means, variance = _pool(score + apply(information, logs), information, logs, free)
     # The likelihood does not see the level, so the step leaves that of the well-measured knots alone.
     change, weights = means - logs, values * np.einsum("...ii->...i", information).sum(axis=(0, 1)) + 1e-300
     change -= (np.vecdot(change, weights) / weights.sum(axis=-1))[..., None]
     return np.clip(change, -0.7, 1), variance
 
 
-def _pool(linear: np.ndarray, information: np.ndarray, current: np.ndarray) -> tuple[np.ndarray, float]:
+def _pool(
+    linear: np.ndarray, information: np.ndarray, current: np.ndarray, free: bool = False
+) -> tuple[np.ndarray, float]:
     """The posterior mean of profiles x with log-likelihoods linear·x - ½ x·information·x.
 
     Profiles along the first axis scatter around a parent, and so on upwards: classes around their target's
@@ -74,7 +83,7 @@ def _pool(linear: np.ndarray, information: np.ndarray, current: np.ndarray) -> t
         last, variance = variance, VARIANCES[evidence.argmax()] if evidence.max() > EVIDENCE else 0.0
         # Profiles that differ this much are left almost free: shrinking their peaks would leave those to
         # edges.
-        variance = FREE if variance > DISTINCT else variance
+        variance = FREE if free or variance > DISTINCT else variance
         if variance == last:
             break
         kept = 1 / (1 + variance * strengths)

@@ -19,6 +19,7 @@ from hawkesviz.estimators.pooled.search import Screen
 
 SWEEPS = 4  # for one expansion while the priors are learnt; otherwise the sites need fewer
 DAMPING = 0.6
+STALE = 2.0  # the most precision that an old site keeps, over that of the new posterior
 # Excitation beyond 1 is rare, but a kernel that silences its target can be very deep.
 SIZES = Grid(np.r_[cubic_steps(0.001, 1.5, 46), np.geomspace(1.5, 50, 11)[1:]], plausible=1.0)
 SHARES = Grid(cubic_steps(0.001, 4, len(SIZES.logs)), plausible=1.0)  # for the population's kernels
@@ -107,6 +108,10 @@ class Propagation:
             variance = np.maximum(variance, 1e-4 / (curvature + vaguest))
             # A posterior with two modes can be wider than its likelihood, but a site must stay a Gaussian.
             wanted = np.maximum(1 / variance - curvature, np.maximum(vaguest, 0.3 * curvature))
+            # A site that pinned its kernel at 0 would outlast any damping, so it is first loosened.
+            kept = np.minimum(STALE * (wanted + curvature) / precision, 1)
+            precision *= kept
+            shift *= kept
             shift += DAMPING * (mean * (wanted + curvature) - slope - curvature * rows - shift)
             precision += DAMPING * (wanted - precision)
         # Until the sites have settled, only the rows' Gaussians keep coefficients that stand in for each

@@ -16,7 +16,9 @@ from hawkesviz.model.link import link
 
 SURE = 0.95  # A less likely edge may also be too faint to measure, so its interval starts at 0.
 NEGLIGIBLE = 12.0  # the log-likelihood below the best at which a size no longer moves a bound
-SHAPE_ERROR = 0.02  # of a weight, from the dictionary having only a shape near the true one
+# The relative error of a weight from the dictionary having only a shape near the true one. Exponentials lie
+# close together, but a kernel of any other form is seldom exactly a gamma law.
+EXPONENTIAL_ERROR, SHAPE_ERROR = 0.02, 0.05
 
 
 class Findings(NamedTuple):
@@ -90,8 +92,9 @@ def _measure(
     means, variances = (moment[code] for moment in present.moments())
     central = np.array([present.quantile(0.05)[code], present.quantile(0.95)[code]])
     one_sided, weights = present.quantile(0.9)[code], means * scales
+    misfit = np.where(posterior.dictionary.exponential[kernels.shapes], EXPONENTIAL_ERROR, SHAPE_ERROR)
     # With a given decay, the shape is the user's choice.
-    errors = np.hypot(kernels.shape_error, 0 if posterior.dictionary.fixed else SHAPE_ERROR) * weights
+    errors = np.hypot(kernels.shape_error, 0 if posterior.dictionary.fixed else misfit) * weights
     for pair, indices in groupby(reported, lambda index: (kernels.targets[index], kernels.sources[index])):
         own = np.array(list(indices))
         strongest, slots, weight = (

@@ -57,7 +57,9 @@ def roles_of(posterior: Posterior) -> Roles:
         shared |= likely & ~loops & (mutual | nearby) & (forward < FAINT)
         if not dictionary.fixed:
             typical = np.exp(np.average(own, weights=kernels.sizes[population].mean(axis=1)))
-            shared |= (mutual & (lags > typical)) | (lags > slow_lag)
+            # A hidden cause that ties two components clearly also ties each to itself.
+            looped = matched(targets, targets, likely) | matched(sources, sources, likely)
+            shared |= (mutual & (lags > typical) & (looped | (forward < 2 * FAINT))) | (lags > slow_lag)
     if not dictionary.fixed:
         # Slow activity that only two components share ties them both ways, and each to itself.
         slow = likely & (lags > slow_lag / ALIKE)
