@@ -51,9 +51,9 @@ def roles_of(posterior: Posterior) -> Roles:
         shared[index] = (lags[by_pair.get((sources[index], targets[index]), [])] > ALIKE * lags[index]).any()
     if population.any():
         # Shared activity ties some pairs more than the null allows for, but not by much, and either both ways
-        # or at its own time scale. What is slower than it and mutual, or slow outright, is more of the same.
+        # or at its own time scales. What is slower than it and mutual, or slow outright, is more of the same.
         own = np.log(lags[population])
-        nearby = (np.abs(np.log(lags)[:, None] - np.unique(own)) < np.log(ALIKE) / 2).any(axis=1)
+        nearby = np.log(lags) > own.min() - np.log(ALIKE) / 2
         shared |= likely & ~loops & (mutual | nearby) & (forward < FAINT)
         if not dictionary.fixed:
             typical = np.exp(np.average(own, weights=kernels.sizes[population].mean(axis=1)))

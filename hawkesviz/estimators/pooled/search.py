@@ -21,6 +21,10 @@ FURTHER = 4.0  # the log Bayes factor that a second kernel of a pair needs
 MAX_RANK = 6  # kernels for one pair
 MAX_NEW, MAX_KERNELS = 16, 128  # for one target, in a round and in all: a row's cost is cubic in them
 SLOW_INHIBITION = 0.2  # events of the source within the median lag, of which a peak has five times as many
+CONSTANT = (
+    24.0  # events of the source within the median lag, from which a kernel's sum varies by only a tenth
+)
+LEAP = 4.0  # the factor in median lag beyond which a kernel's size says nothing of that under a new shape
 DENSE = 0.25  # the share of pairs that are likely edges
 TEACHERS = 400  # the likeliest pairs, from which the law of shapes is learnt
 SIEVE_ROUNDS = 2  # from one sieving to the next: new edges take that long to settle
@@ -143,7 +147,7 @@ class Search:
             listed[kernels.pairs] = listed[witnesses[:, None], witnesses] = True
             sieve = Sieve(self.dictionary, self.sources, self.units)
             self.shortlist = Shortlist(listed | sieve(unexplained, self.allowed & ~listed, self.bank))
-        self.n_rounds += 1
+        self.n_rounds, self.probed = self.n_rounds + 1, np.any([own.probed for own in unexplained], axis=0)
         dictionary, shortlist, positive = self.dictionary, self.shortlist, kernels[kernels.signs > 0]
 
         def of_class(code: int) -> Residuals:
@@ -220,7 +224,14 @@ class Search:
         self.residuals.scores[:, places] += self.residuals.information[:, places] * heights
 
     def _evidence(self, places: np.ndarray) -> Evidence:
-        return Evidence(self.dictionary, self.residuals, self.null, places)
+        evidence = Evidence(self.dictionary, self.residuals, self.null, places)
+        # Where the link bends, a kernel that is all but constant would only serve to move the bend.
+        bent = np.flatnonzero(self.probed[self.shortlist.targets[places]])
+        events = np.outer(self.rates[self.shortlist.sources[places[bent]]], self.dictionary.medians)
+        evidence.log_factors[bent] = np.where(
+            np.tile(events > CONSTANT, 2), -FURTHER, evidence.log_factors[bent]
+        )
+        return evidence
 
     def _choose(self, places: np.ndarray, further: bool = False) -> Choice:
         """For any pairs that have no kernel to keep."""
@@ -299,6 +310,12 @@ class Search:
             after = self.dictionary.signed(choice.signs, choice.shapes)
             ratios = np.clip(evidence.pooled_sizes(after) / evidence.pooled_sizes(before), 0.2, 2)[:, None]
             ratios[choice.signs != some.signs] = 0.01
+            leaps = np.abs(
+                np.log(self.dictionary.medians[choice.shapes] / self.dictionary.medians[some.shapes])
+            ) > np.log(LEAP)
+            ratios[leaps] = np.clip(evidence.pooled_sizes(after) / (some.sizes.mean(axis=1) + 1e-9), 0.01, 1)[
+                leaps, None
+            ]
             some = replace(
                 some,
                 shapes=choice.shapes,
