@@ -15,6 +15,7 @@ from hawkesviz.estimators.pooled.residuals import Residuals
 from hawkesviz.estimators.pooled.shapes import Dictionary
 
 SIZE_COST = 1.5  # the log of the sizes that are plausible, over those that the data leave
+RULED_OUT = -20.0  # a log Bayes factor that no law of shapes makes up for
 INERTIA = 0.5  # the log-odds by which another shape must beat the present one, so that the search settles
 
 
@@ -82,6 +83,10 @@ class Evidence:
             self.pulls -= discounted * (scores / (roots + 1e-150) @ direction)[..., None]
             self.information -= discounted * overlaps
         self.log_factors = log_factors(self.pulls, self.information)  # kernels by signed shapes
+
+    def rule_out(self, excluded: np.ndarray) -> None:
+        """From a mask of kernels by signed shapes."""
+        self.log_factors[excluded] = RULED_OUT
 
     def choose(self, law: np.ndarray, present: np.ndarray | None = None) -> Choice:
         """Under the `law` of signed shapes. `present` are the signed shapes that the kernels have now."""

@@ -7,7 +7,7 @@ import numpy as np
 from hawkesviz.estimators.pooled.posterior import Posterior
 
 ALIKE = 3.9  # Two kernels have the same time scale if their median lags are within this factor.
-FAINT = 5.0  # the z-score that an edge needs if it looks like the shared activity, whose tails are heavy
+FAINT = 4.5  # the z-score that an edge needs if it looks like the shared activity, whose tails are heavy
 LASTING = 0.1  # the share of a path that the median lag of a kernel must span to pass for a gain
 
 
@@ -42,6 +42,7 @@ def roles_of(posterior: Posterior) -> Roles:
         return pulls / np.sqrt(information)
 
     forward, backward = z_scores(targets, sources), z_scores(sources, targets)
+    clear = forward / np.sqrt(kernels.inflation.mean(axis=1))  # against the spread of the bulk of the pairs
     mutual = likely & ~loops & (backward > np.maximum(forward / 3, 2))
 
     slow_lag, shared = posterior.search.shared.slow_lag, population.copy()
@@ -49,17 +50,18 @@ def roles_of(posterior: Posterior) -> Roles:
     # An edge within two ticks of a coarse clock may be only the reverse edge's events, put out of order.
     for index in np.flatnonzero(likely & ~loops & (lags < briefest)):
         shared[index] = (lags[by_pair.get((sources[index], targets[index]), [])] > ALIKE * lags[index]).any()
-    if population.any():
+    activity = population & (lags > briefest)  # Within a tick it follows only the events that were swapped.
+    if activity.any():
         # Shared activity ties some pairs more than the null allows for, but not by much, and either both ways
         # or at its own time scales. What is slower than it and mutual, or slow outright, is more of the same.
-        own = np.log(lags[population])
+        own = np.log(lags[activity])
         nearby = np.log(lags) > own.min() - np.log(ALIKE) / 2
-        shared |= likely & ~loops & (mutual | nearby) & (forward < FAINT)
+        shared |= likely & ~loops & (mutual | nearby) & (clear < FAINT)
         if not dictionary.fixed:
-            typical = np.exp(np.average(own, weights=kernels.sizes[population].mean(axis=1)))
+            typical = np.exp(np.average(own, weights=kernels.sizes[activity].mean(axis=1)))
             # A hidden cause that ties two components clearly also ties each to itself.
             looped = matched(targets, targets, likely) | matched(sources, sources, likely)
-            shared |= (mutual & (lags > typical) & (looped | (forward < 2 * FAINT))) | (lags > slow_lag)
+            shared |= (mutual & (lags > typical) & (looped | (clear < 2 * FAINT))) | (lags > slow_lag)
     if not dictionary.fixed:
         # Slow activity that only two components share ties them both ways, and each to itself.
         slow = likely & (lags > slow_lag / ALIKE)

@@ -17,6 +17,7 @@ from hawkesviz.estimators.pooled.shortlist import SMALL, Shortlist, Sieve
 from hawkesviz.estimators.wiring import Knowledge
 
 ENTER, LEAVE = 0.1, 0.03  # the probabilities at which a pair becomes a candidate, and ceases to be one
+SURE = 0.9  # and that from which its sign is kept, and a second kernel is looked for
 FURTHER = 4.0  # the log Bayes factor that a second kernel of a pair needs
 MAX_RANK = 6  # kernels for one pair
 MAX_NEW, MAX_KERNELS = 16, 128  # for one target, in a round and in all: a row's cost is cubic in them
@@ -125,7 +126,7 @@ class Search:
         settled = (
             stays
             & steady[mains.targets]
-            & (mains.probabilities.max(axis=1) > 0.9)
+            & (mains.probabilities.max(axis=1) > SURE)
             & (refit.gains < 3 + refit.log_factors / 50)
         )
         refinements, promised = self._refinements(mains[settled], kernels)
@@ -226,11 +227,9 @@ class Search:
     def _evidence(self, places: np.ndarray) -> Evidence:
         evidence = Evidence(self.dictionary, self.residuals, self.null, places)
         # Where the link bends, a kernel that is all but constant would only serve to move the bend.
-        bent = np.flatnonzero(self.probed[self.shortlist.targets[places]])
-        events = np.outer(self.rates[self.shortlist.sources[places[bent]]], self.dictionary.medians)
-        evidence.log_factors[bent] = np.where(
-            np.tile(events > CONSTANT, 2), -FURTHER, evidence.log_factors[bent]
-        )
+        rates = self.rates[self.shortlist.sources[places]] * self.probed[self.shortlist.targets[places]]
+        if rates.any():
+            evidence.rule_out(np.tile(np.outer(rates, self.dictionary.medians) > CONSTANT, 2))
         return evidence
 
     def _choose(self, places: np.ndarray, further: bool = False) -> Choice:
@@ -306,16 +305,12 @@ class Search:
             some, law = kernels[loops == are_loops], self._law(are_loops, further)
             evidence = self._evidence(self.shortlist.places[some.pairs])
             before = self.dictionary.signed(some.signs, some.shapes)
+            # The exact likelihood has vouched for the sign of a sure kernel.
+            other_sign = self.dictionary.split(np.arange(len(law)))[0] != some.signs[:, None]
+            evidence.rule_out(other_sign & (some.probabilities.max(axis=1, keepdims=True) > SURE))
             choice = evidence.choose(law, before)
             after = self.dictionary.signed(choice.signs, choice.shapes)
-            ratios = np.clip(evidence.pooled_sizes(after) / evidence.pooled_sizes(before), 0.2, 2)[:, None]
-            ratios[choice.signs != some.signs] = 0.01
-            leaps = np.abs(
-                np.log(self.dictionary.medians[choice.shapes] / self.dictionary.medians[some.shapes])
-            ) > np.log(LEAP)
-            ratios[leaps] = np.clip(evidence.pooled_sizes(after) / (some.sizes.mean(axis=1) + 1e-9), 0.01, 1)[
-                leaps, None
-            ]
+            ratios = self._resizing(some, choice, evidence.pooled_sizes(before), evidence.pooled_sizes(after))
             some = replace(
                 some,
                 shapes=choice.shapes,
@@ -333,6 +328,16 @@ class Search:
             choices.append(choice)
         choice = Choice(*map(np.concatenate, zip(*choices, strict=True)))
         return Candidates.join(parts), choice.of(np.argsort(np.argsort(loops, kind="stable")))
+
+    def _resizing(
+        self, kernels: Candidates, choice: Choice, before: np.ndarray, after: np.ndarray
+    ) -> np.ndarray:
+        """What multiplies each size under the chosen shape, from its least-squares size `before` and `after`."""
+        medians = self.dictionary.medians
+        leaps = np.abs(np.log(medians[choice.shapes] / medians[kernels.shapes])) > np.log(LEAP)
+        afresh = np.clip(after / (kernels.sizes.mean(axis=1) + 1e-9), 0.01, 1)
+        ratios = np.where(leaps, afresh, np.clip(after / before, 0.2, 2))
+        return np.where(choice.signs == kernels.signs, ratios, 0.01)[:, None]
 
     def _revise_further(self, further: Candidates) -> Candidates:
         parts = [further[:0]]

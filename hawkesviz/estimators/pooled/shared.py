@@ -153,7 +153,8 @@ class SharedActivity:
         """Whether the bulk of the pairs differ by direction, as the edges of a dense network do.
 
         What the population's kernels give each pair must be beyond noise. The differences must be too,
-        and at least an eighth of it.
+        and at least a tenth of it. Refractory components answer a common input each with a timing of its
+        own, so there such differences prove nothing.
         """
         own, octave, pairs = self.witnesses, shares.argmax(), np.triu_indices(len(self.witnesses), 1)
         events = self.units[own[:, None], own] * self.counts[own]  # that a size of 1 adds
@@ -168,7 +169,9 @@ class SharedActivity:
         common = np.median(
             (shares.sum() * self.units[own, POPULATION, None] * self.counts[own] / noise)[pairs]
         )
-        return bool(common > CLIP and beyond_noise > max(_noise(len(pairs[0])), 1.5, (common / 8) ** 2))
+        refractory = np.median(excess.diagonal() / np.sqrt(variance.diagonal())) < -common
+        differing = beyond_noise > max(_noise(len(pairs[0])), 1, (common / 10) ** 2)
+        return bool(common > CLIP and differing and not refractory)
 
 
 def _noise(count: int) -> float:
