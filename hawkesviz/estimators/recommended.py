@@ -15,7 +15,7 @@ from hawkesviz.estimators.decay import given_decay
 from hawkesviz.estimators.discriminative import Blend, Summaries, fit_blend
 from hawkesviz.estimators.folds import Folds, make_folds
 from hawkesviz.estimators.pooled.models import mean_models
-from hawkesviz.estimators.pooled.posterior import Posterior, check_size
+from hawkesviz.estimators.pooled.posterior import Posterior, check_size, fit_posterior
 from hawkesviz.estimators.pooled.report import Findings, findings
 from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
@@ -80,7 +80,7 @@ class HawkesNetwork(Network):
         decay, paths = given_decay(self.decay), joined(paths)
         knowledge, self.tick_ = Knowledge.of(paths.components, self.inputs, self.forbidden), clock_tick(paths)
         with work.serial_blas():
-            posterior = Posterior(
+            posterior = fit_posterior(
                 spread(paths, self.tick_, pooled=True),
                 np.zeros(len(paths), int),
                 decay,
@@ -128,7 +128,7 @@ class HawkesClassifier(Classifier):
         )
         with work.serial_blas():
             with work.step("Fitting the networks", 0, 2):
-                posterior = Posterior(paths, codes, decay, self.tick_, knowledge)
+                posterior = fit_posterior(paths, codes, decay, self.tick_, knowledge)
                 found = findings(posterior)
             self._adopt(HawkesMixture([one.model for one in found], np.bincount(codes)))
             self.posterior_mean_ = HawkesMixture(mean_models(posterior), self.model_.weights)

@@ -93,6 +93,7 @@ class Paths:
     cut: Cut | None = None
     marks: np.ndarray | None = None  # a number for each event, such as its magnitude
     strengths: np.ndarray | None = None  # what a model makes of the marks: see `weighted`
+    renewal: bool = False  # and whether, for that model, each event ends the effects of all earlier ones
 
     from_recording: ClassVar[Callable[..., Paths]]  # It reads tables, so the package's __init__ supplies it.
 

@@ -2,7 +2,7 @@
 
 With n(t) the number of a source's events in a bin of lags before t, the slope of the log-likelihood in an
 extra rate of the target over that bin is Σ_events n λ'/λ - ∫ n λ' dt, where λ' is the link's slope. Both
-parts are sums of n over weighted points, or ∫ n dt.
+parts are sums of n over weighted points, or ∫ n dt. Under renewal only the latest event of all is counted.
 """
 
 from typing import NamedTuple
@@ -29,6 +29,8 @@ def lag_bins(paths: Paths, per_octave: int, tick: float = 0.0) -> np.ndarray:
     longest = min(whole.end_times.max(), COARSE * mean_gap)
     gaps = np.diff(paths.times)[np.diff(paths.owners) == 0]
     gaps = gaps[gaps > 1e-12 * longest]
+    if paths.renewal and len(gaps):  # No effect outlasts a gap.
+        longest = min(longest, 2 * np.quantile(gaps, 0.999))
     shortest = np.quantile(gaps, min(FEWEST_PAIRS / len(gaps), 0.02)) if len(gaps) else longest
     shortest = min(max(shortest, tick / 4), longest / 16)
     fine = np.arange(0, np.log2(max(min(FINE * mean_gap, longest) / shortest, 2)) - 1e-6, 1 / per_octave)
@@ -72,6 +74,8 @@ def listed_correlograms(
     # A bin that usually holds few events is read event by event; the others keep counts by source.
     span = past.times[np.maximum(past.offsets[1:] - 1, 0)].sum() if len(past.times) else 0.0
     n_quick = int(np.searchsorted(np.diff(edges) * len(past.times), (1.5 + n_pairs / n_rows / 16) * span))
+    if past.renewal:
+        n_quick = len(edges) - 1
     quick, slow = np.zeros((n_pairs, n_quick, 2)), np.zeros((2, n_pairs, len(edges) - 1 - n_quick))
 
     threads = work.available_threads()
@@ -104,7 +108,7 @@ def _accumulate(
     quick: np.ndarray,
     slow: np.ndarray,
 ) -> None:
-    times, kinds, offsets, recordings, moments, order, _ = past
+    times, kinds, offsets, recordings, moments, order, _, renewal = past
     places, run_starts, run_sources, run_places = listing
     n_quick, n_slow = quick.shape[1], np.uint64(slow.shape[2])
     # For each edge of the slow bins, the first event whose lag has not passed it.
@@ -134,6 +138,8 @@ def _accumulate(
                 firsts[start + step] += first * count
                 seconds[start + step] += second * count
         cursor, lag_bin = cursors[0], n_quick - 1
+        while renewal and cursor + one < last and times[cursor + one] < now:
+            cursor += one
         while cursor < last and times[cursor] < now:
             place = places[row, np.uint64(kinds[cursor])]
             if place >= 0:
@@ -146,12 +152,14 @@ def _accumulate(
 
 @njit(cache=True, nogil=True)
 def _integrate(past: History, edges: np.ndarray, result: np.ndarray) -> None:
-    times, kinds, offsets, recordings, moments, _ = past[:6]
+    times, kinds, offsets, recordings, moments, _, _, renewal = past
     for path in range(len(moments) // 2):
         start, end, recording = moments[2 * path], moments[2 * path + 1], recordings[2 * path]
         own, first = times[offsets[recording] : offsets[recording + 1]], offsets[recording]
         for event in range(np.searchsorted(own, start - edges[-1]), np.searchsorted(own, end)):
             soonest, latest = start - own[event], end - own[event]
+            if renewal and event + 1 < len(own):
+                latest = min(latest, own[event + 1] - own[event])
             for lag_bin in range(len(edges) - 1):
                 overlap = min(edges[lag_bin + 1], latest) - max(edges[lag_bin], soonest)
                 result[lag_bin, kinds[first + event]] += max(overlap, 0.0)

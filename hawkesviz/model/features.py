@@ -2,7 +2,8 @@
 
 The feature of a term is x(t) = Σ φ(t - s) over the strictly earlier events s of its source. A path that
 was cut from a recording sees all that went before it there. If events carry strengths, each φ is
-multiplied by that of its event, unless the source is the population.
+multiplied by that of its event, unless the source is the population. Under renewal only the latest
+event of all has an effect.
 
 For an exponential, x(t) = exp(-(t - o) / mean) Σ exp((s - o) / mean) / mean for any origin o, so passing an
 event costs one addition. The origin moves up before the sum can overflow. Any other shape is read from a
@@ -75,6 +76,7 @@ class History(NamedTuple):
     moments: np.ndarray  # each point's time in its recording
     order: np.ndarray  # of the points, by recording and moment
     strengths: np.ndarray  # of the events
+    renewal: bool
 
 
 def history(paths: Paths, points: Points) -> History:
@@ -82,12 +84,23 @@ def history(paths: Paths, points: Points) -> History:
     strengths = np.ones(whole.n_events) if whole.strengths is None else whole.strengths
     if paths.cut is None:
         order = np.arange(len(points.times))
-        return History(paths.times, paths.kinds, paths.offsets, points.owners, points.times, order, strengths)
+        return History(
+            paths.times,
+            paths.kinds,
+            paths.offsets,
+            points.owners,
+            points.times,
+            order,
+            strengths,
+            paths.renewal,
+        )
     recordings = paths.cut.sources[points.owners].astype(np.intp)
     # The sum may be rounded up, and an event must not come out later than itself.
     moments = (paths.cut.starts[points.owners] + points.times) * (1 - 1e-15)
     order = time_order(recordings, moments)
-    return History(whole.times, whole.kinds, whole.offsets, recordings, moments, order, strengths)
+    return History(
+        whole.times, whole.kinds, whole.offsets, recordings, moments, order, strengths, paths.renewal
+    )
 
 
 class Shapes(NamedTuple):
@@ -207,7 +220,7 @@ def add_features(
         own = terms.targets % n_parts == part
         if own.any():
             wired = _wire(terms if own.all() else terms[own], columns[own], paths.n_components)
-            _walk(past, points.targets, *wired, integrated, slots, out)
+            (_walk_renewed if past.renewal else _walk)(past, points.targets, *wired, integrated, slots, out)
 
     work.parallel(walk, range(n_parts))
 
@@ -247,7 +260,7 @@ def _walk(
     slots: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    times, kinds, offsets, recordings, moments, order, strengths = past
+    times, kinds, offsets, recordings, moments, order, strengths, _ = past
     means, families, reaches, densities, masses = shapes
     run_starts, run_shapes, run_columns, term_starts, channels, weights = wiring[:6]
     sources, shape_of, shape_starts, fed, fed_starts = wiring[6:]
@@ -331,3 +344,53 @@ def _walk(
             else:
                 total *= decays[shape]
             out[np.uint64(slots[point] + run_columns[run])] += total
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _walk_renewed(
+    past: History,
+    targets: np.ndarray,
+    shapes: Shapes,
+    wiring: Wiring,
+    integrated: bool,
+    slots: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`_walk`, where an event's effect ends at the next event."""
+    times, kinds, offsets, recordings, moments, order, strengths, _ = past
+    sources, population = wiring.channel_sources, len(wiring.fed_starts) - 1
+    ended = np.zeros(len(sources))  # for each channel, the integral of the effects that have ended
+
+    def effect(channel: int, event: int, lag: float) -> float:
+        if sources[channel] != kinds[event] and sources[channel] != population:
+            return 0.0
+        shape = wiring.channel_shapes[channel]
+        mean, family = shapes.means[shape], shapes.families[shape]
+        if family < 0:
+            value = -np.expm1(-lag / mean) if integrated else np.exp(-lag / mean)
+        elif lag < shapes.reaches[family] * mean:
+            table = shapes.masses if integrated else shapes.densities
+            value = look_up(table, family, lag / (shapes.reaches[family] * mean))
+        else:
+            value = 1.0 * integrated
+        strength = 1.0 if sources[channel] == population else strengths[event]
+        return strength * (value if integrated else value / mean)
+
+    recording, first, event = -1, 0, 0
+    for point in order:
+        target, now = targets[point], moments[point]
+        if recordings[point] != recording:
+            recording = recordings[point]
+            first, event, ended[:] = offsets[recording], offsets[recording], 0.0
+        while event < offsets[recording + 1] and times[event] < now:
+            if integrated and event > first:
+                for channel in range(len(sources)):
+                    ended[channel] += effect(channel, event - 1, times[event] - times[event - 1])
+            event += 1
+        if event == first:
+            continue
+        for run in range(wiring.run_starts[target], wiring.run_starts[target + 1]):
+            for term in range(wiring.term_starts[run], wiring.term_starts[run + 1]):
+                channel = wiring.channels[term]
+                value = ended[channel] + effect(channel, event - 1, now - times[event - 1])
+                out[slots[point] + wiring.run_columns[run]] += wiring.weights[term] * value

@@ -42,6 +42,8 @@ class HawkesModel:
     marks : `Marks`, by which a number on each event scales its effect.
     inputs : names or positions of components that act on others, and are not explained or scored themselves.
         Simulations draw them from their baseline and its course, with no gain.
+    renewal : whether each event ends the effects of all earlier ones, as when one actor does one thing
+        after another. This is a Markov renewal process, and its weights may be far above 1.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class HawkesModel:
     history: bool = True
     marks: Marks | None = None
     inputs: tuple[str, ...] = ()
+    renewal: bool = False
 
     def __post_init__(self) -> None:
         adjacency = checks.finite("adjacency", self.adjacency)
@@ -89,6 +92,8 @@ class HawkesModel:
         self._check_terms()
         if not isinstance(self.marks, Marks | None):
             raise ValueError("marks must be hawkesviz.Marks, or None.")
+        if self.renewal and ((adjacency < 0).any() or (self.kernels.weights < 0).any() or len(self.shared)):
+            raise ValueError("A renewal model has only positive edges, and no shared terms.")
         inputs = component_indices(self.names, "input", self.inputs)
         if adjacency[inputs].any() or np.isin(self.shared.targets, inputs).any():
             raise ValueError("Nothing acts on inputs, so their rows of adjacency must be 0.")
@@ -148,11 +153,16 @@ class HawkesModel:
     @cached_property
     def process(self) -> Process:
         terms, inputs = Terms.join([self.edges, self.shared]), tuple(map(self.names.index, self.inputs))
-        return Process(self.baseline, self.background or CONSTANT, terms, inputs)
+        return Process(self.baseline, self.background or CONSTANT, terms, inputs, self.renewal)
 
     @property
     def spectral_radius(self) -> float:
-        """Of the positive weights. Activity settles if it is below 1; if not, only inhibition can hold it."""
+        """Of the positive weights. Activity settles if it is below 1; if not, only inhibition can hold it.
+
+        Under `renewal` effects never add up, and it is 0.
+        """
+        if self.renewal:
+            return 0.0
         with work.serial_blas():
             return float(np.abs(np.linalg.eigvals(np.maximum(self.adjacency, 0))).max())
 
@@ -193,8 +203,8 @@ class HawkesModel:
         return self.weigh(self.match(paths) if self.history else replace(self.match(paths), cut=None))
 
     def weigh(self, paths: Paths) -> Paths:
-        """Matched `paths` with the strengths that this model gives their events."""
-        return self.marks.weigh(paths) if self.marks else paths.weighted(None)
+        """Matched `paths` with the strengths that this model gives their events, and its `renewal`."""
+        return as_seen(paths, self.marks, self.renewal)
 
     def recent(self, paths: Paths, index: int, start: float, end: float, with_levels: bool) -> Paths:
         """What is `visible` of one path from `start` to `end`, with only the history that matters.
@@ -292,6 +302,12 @@ class HawkesMixture:
         return softmax(scores, axis=1)
 
 
+def as_seen(paths: Paths, marks: Marks | None, renewal: bool) -> Paths:
+    """`paths` as the pass over events needs them, for a model with these `marks` and this `renewal`."""
+    paths = marks.weigh(paths) if marks else paths.weighted(None)
+    return paths if paths.renewal == renewal else replace(paths, renewal=renewal)
+
+
 def check_paths(paths: Any) -> None:
     if not isinstance(paths, Paths):
         raise ValueError(
@@ -303,7 +319,7 @@ def log_likelihoods(models: Sequence[HawkesModel], paths: Paths, start: Any = No
     """Paths by models, which share one pass over the events."""
     check_paths(paths)
     # Models share a pass only if they see the same history, with the same strengths.
-    if len({(model.history or paths.cut is None, model.marks) for model in models}) > 1:
+    if len({(model.history or paths.cut is None, model.marks, model.renewal) for model in models}) > 1:
         return np.hstack([log_likelihoods([model], paths, start) for model in models])
     matched = models[0].visible(paths)
     if start is not None:

@@ -41,6 +41,7 @@ class Process(NamedTuple):
     background: Background
     terms: Terms
     inputs: tuple[int, ...] = ()  # the components that are not scored, and have no gain
+    renewal: bool = False
 
     @property
     def inhibited(self) -> np.ndarray:

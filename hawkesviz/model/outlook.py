@@ -88,7 +88,7 @@ class Outlook:
         lags = np.add.outer(np.r_[0, added.delays], np.r_[0, np.geomspace(briefest, self.horizon, count)])
         lags = np.unique(np.minimum(lags, self.horizon))
         assert self.recent.cut
-        history = self.recent.cut.recordings
+        history = replace(self.recent.cut.recordings, renewal=self.model.renewal)
         masses = _spent(history, history.end_times[0] + lags, channels)
         if len(added.delays):
             events: dict[str, Any] = {
@@ -97,6 +97,10 @@ class Outlook:
                 "strengths": added.strengths,
             }
             supposed = replace(history, **events, marks=None, offsets=np.array([0, len(added.delays)]))
+            if self.model.renewal:  # The added event ends the effect of the history.
+                if added.delays.any():
+                    raise ValueError("Under renewal an event can only be added at the forecast's origin.")
+                masses[:] = 0
             masses += _spent(supposed, lags, channels)
         return Legacy(lags, np.maximum.accumulate(masses, axis=1), channel_of)
 

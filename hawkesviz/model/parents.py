@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.features import Points, event_points, features
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.kernels import Terms
 
@@ -33,6 +34,11 @@ def likeliest_parents(paths: Paths, terms: Terms, events: np.ndarray) -> tuple[n
     """For `events` in increasing order: the index of that parent, and what its positive `terms` add."""
     size, terms = paths.n_components, terms[terms.weights > 0]
     terms = terms[np.argsort(terms.targets * size + terms.sources, kind="stable")]
+    if paths.renewal:
+        points = Points(*(field[events] for field in event_points(paths)))
+        effects = features(paths, points, terms, np.zeros(len(terms), int), 1)[:, 0]
+        keys = paths.owners + 1j * paths.times
+        return np.where(effects > 0, np.searchsorted(keys, keys[events]) - 1, NO_PARENT), effects
     cells, starts = np.unique(terms.targets * size + terms.sources, return_index=True)
     modes = terms.scales * ((terms.rises - 1) / terms.falls) ** (1 / terms.falls)
     pairs = Pairs(
@@ -59,6 +65,8 @@ def possible_parents(
     )
     first = paths.offsets[np.searchsorted(paths.offsets, event, side="right") - 1]
     earliest, last = first + np.searchsorted(paths.times[first:event], [now - terms.memory, now])
+    if model.renewal:
+        earliest = max(earliest, last - 1)
     lags, kinds, added = (
         now - paths.times[earliest:last],
         paths.kinds[earliest:last],

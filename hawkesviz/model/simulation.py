@@ -47,7 +47,9 @@ def _is_papers(model: Model) -> bool:
     plain = terms.exponential & (terms.means == 1 / (model.decay or 1)) & (terms.weights > 0)
     edges_alone = len(terms) == np.count_nonzero(model.adjacency)
     one_gain = not background.own_gain_sd and not (background.gain_sd and model.process.inputs)
-    return bool(plain.all()) and edges_alone and one_gain and not background.profiles
+    return (
+        bool(plain.all()) and edges_alone and one_gain and not (background.profiles or model.process.renewal)
+    )
 
 
 def expected_counts(model: Model, end_time: float) -> np.ndarray:
@@ -103,8 +105,8 @@ def _too_many(finding: str, models: Sequence[Model], limit: int) -> ValueError:
 
 
 def _rough_count(model: Model, end_time: float) -> float:
-    """As if all edges were exponential. Under inhibition, which may hold any excitation, the baseline."""
-    if model.decay is None or (model.adjacency < 0).any():
+    """As if all edges were exponential. Under inhibition or renewal, which may hold any excitation, the baseline."""
+    if model.decay is None or model.process.renewal or (model.adjacency < 0).any():
         return float(model.process.baseline.sum() * end_time)
     return float(_exponential_counts(model, end_time).sum())
 

@@ -2,7 +2,7 @@
 
 The background and the positive terms propose events as in the cluster representation, at the rate b + u⁺.
 A proposal is kept with probability λ / (b + u⁺), and only then does it propose others. A forecast
-starts with the proposals that its history has left.
+starts with the proposals that its history has left. Under renewal each event withdraws those of earlier events.
 """
 
 import heapq
@@ -34,6 +34,7 @@ class Rules(NamedTuple):
     target_starts: np.ndarray
     of_background: np.ndarray
     inhibited: np.ndarray  # for each target
+    renewal: bool
 
 
 class MarkLaw(NamedTuple):
@@ -66,7 +67,7 @@ def rules(process: Process, marks: Marks | None) -> tuple[Rules, Shapes, MarkLaw
     own = terms.targets, sources, terms.scales, terms.rises, terms.falls, shape_of
     inhibited = np.bincount(terms.targets, terms.weights < 0, size) > 0
     orders = *grouped(sources, size + 1), *grouped(terms.targets, size)
-    return Rules(*own, *orders, terms.of_background, inhibited), shapes, law
+    return Rules(*own, *orders, terms.of_background, inhibited, process.renewal), shapes, law
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -158,6 +159,10 @@ def thin(
                 law.starts[target] + int(random.random() * (law.stops[target] - law.starts[target]))
             ]
             strength = np.exp(min(law.slope * mark - law.log_means[target], MAX_LOG_STRENGTH))
+        if own.renewal:
+            queue = [entry for entry in queue if entry[2] == UNPROMPTED]
+            queue.append((np.inf, 0, 0))
+            heapq.heapify(queue)
         marks.append(mark)
         strengths.append(strength)
         times.append(now)

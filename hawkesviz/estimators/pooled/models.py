@@ -61,6 +61,7 @@ def class_model(
         shapes,
         terms(~is_edge),
         marks=posterior.marks,
+        renewal=posterior.renewal,
         inputs=tuple(np.flatnonzero(inputs)),
     )
 

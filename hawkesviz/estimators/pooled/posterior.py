@@ -14,6 +14,7 @@ from hawkesviz.estimators.pooled.knots import choose_background
 from hawkesviz.estimators.pooled.marks import slope_step
 from hawkesviz.estimators.pooled.profiles import FREE, knot_step, without_knots
 from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
+from hawkesviz.estimators.pooled.renewal import MARGIN, renewal_log_likelihood
 from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.sample import LULL, Sample
 from hawkesviz.estimators.pooled.search import Screen, Search
@@ -22,6 +23,7 @@ from hawkesviz.estimators.pooled.state import Parameters, State
 from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.correlogram import lag_bins
+from hawkesviz.model.hawkes import as_seen
 from hawkesviz.model.marks import Marks
 from hawkesviz.model.timetable import knot_values
 
@@ -51,6 +53,18 @@ def check_size(n_classes: int, size: int) -> None:
         )
 
 
+def fit_posterior(
+    paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
+) -> "Posterior":
+    """The `Posterior` in which effects add up, unless that under renewal is far likelier."""
+    posterior = Posterior(as_seen(paths, None, False), codes, decay, tick, knowledge)
+    least = posterior.log_likelihood + MARGIN * paths.n_events
+    if decay is not None or renewal_log_likelihood(paths) < least:
+        return posterior
+    renewed = Posterior(as_seen(paths, None, True), codes, decay, tick, knowledge)
+    return renewed if renewed.log_likelihood > least else posterior
+
+
 class Posterior:
     """The posterior of each class's network. With no `decay`, the kernels' shapes are learnt.
 
@@ -65,7 +79,7 @@ class Posterior:
     def __init__(
         self, paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
     ) -> None:
-        self.knowledge = knowledge
+        self.knowledge, self.renewal = knowledge, paths.renewal
         self.decay, self.n_rounds, self.converged, searching, last = decay, 0, False, True, np.inf
         earliest = FEWEST_ROUNDS
         with work.step("Fitting the networks", 0, 10):
@@ -111,7 +125,7 @@ class Posterior:
         self.counts = np.array([np.bincount(some.kinds, minlength=size) for some in self.paths])
         self.durations = np.array([some.end_times.sum() for some in self.paths])
         rates, totals = (self.counts + 0.5) / self.durations[:, None], self.counts.sum(axis=0)
-        inhibition = n_classes == 1 or paths.n_events <= MAX_INHIBITED_EVENTS
+        inhibition = (n_classes == 1 or paths.n_events <= MAX_INHIBITED_EVENTS) and not self.renewal
         edges = lag_bins(paths, BINS_AN_OCTAVE if self.decay is None else BINS_AN_OCTAVE // 2, tick)
         self.dictionary, self.units = Dictionary(edges, self.decay, inhibition), units(totals)
         sources = work.parallel(lambda some: Sources.of(some, self.dictionary.edges), self.paths)
@@ -124,6 +138,7 @@ class Posterior:
         self.search = Search(
             self.dictionary, sources, self.units, totals, self.durations.sum(), tick, uneven, self.knowledge
         )
+        self.search.shared.allowed &= not self.renewal
         ends = np.cumsum([0] + [len(factor.knots) for factor in self.background.factors])
         self.knot_slices = [slice(start, stop) for start, stop in pairwise(ends)]
         self.freed = np.zeros(ends[-1], bool)  # the knots at which each target is left to itself
@@ -143,7 +158,7 @@ class Posterior:
         self.states: list[State] = []
         self.samples = work.parallel(
             lambda paths: Sample(paths, self.background, self.dictionary, self.candidates, self.units),
-            [self.marks.weigh(paths) if self.marks else paths.weighted(None) for paths in self.paths],
+            [as_seen(paths, self.marks, self.renewal) for paths in self.paths],
         )
 
     def _adopt(self, parameters: Parameters) -> None:
@@ -158,6 +173,10 @@ class Posterior:
         mask = np.zeros(self.parameters.rows.shape[1:], bool)
         mask[self.candidates.targets, 1 + self.candidates.slots] = self.candidates.signs < 0
         return mask
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(self._log_likelihoods.sum())
 
     @property
     def _log_likelihoods(self) -> np.ndarray:

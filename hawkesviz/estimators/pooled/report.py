@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.models import class_model, weights_of
 from hawkesviz.estimators.pooled.posterior import Posterior
 from hawkesviz.estimators.pooled.propagation import SIZES
@@ -69,7 +70,11 @@ def _findings(posterior: Posterior, roles: Roles, code: int) -> Findings:
     np.add.at(totals, edges.pairs, (sizes * scales)[reported])
     swapped = listed.matrix(posterior.search.swapped[code])
     scales[reported] *= (1 + swapped / np.where(totals > 0, totals, np.inf))[edges.pairs]
-    effects = posterior.dictionary.terms(*edges.pairs, edges.shapes, (sizes * scales)[reported])[0]
+    shapes = edges.shapes
+    if posterior.renewal:
+        shapes, lasting = _interrupted(posterior, code, edges)
+        scales[reported] *= lasting
+    effects = posterior.dictionary.terms(*edges.pairs, shapes, (sizes * scales)[reported])[0]
 
     interval, common_cause = _missed(posterior, code, effects), np.zeros((size, size), bool)
     _measure(posterior, code, np.flatnonzero(reported), scales, probability > SURE, interval)
@@ -174,6 +179,17 @@ def _efficiency(posterior: Posterior, code: int) -> np.ndarray:
             spans = np.abs(features[:, start:stop]) / sample.densities[probes, None] + 1e-300
             efficiency[own[start:stop]] = slopes @ spans / spans.sum(axis=0)
     return efficiency
+
+
+def _interrupted(posterior: Posterior, code: int, edges: Candidates) -> tuple[np.ndarray, np.ndarray]:
+    """Under renewal: the shape nearest to each kernel as the next event cuts it short, and the share left."""
+    dictionary, exposures = posterior.dictionary, posterior.search.sources[code].exposures
+    masses = (
+        dictionary.densities[edges.shapes]
+        * (exposures / (posterior.counts[code, :, None] + 1e-9))[edges.sources]
+    )
+    affinities = np.sqrt(masses) @ np.sqrt(np.maximum(dictionary.densities, 0) * np.diff(dictionary.edges)).T
+    return affinities.argmax(axis=1), masses.sum(axis=1)
 
 
 def _shared_share(posterior: Posterior, roles: Roles, code: int) -> float:

@@ -45,6 +45,8 @@ class Sources(NamedTuple):
     @classmethod
     def of(cls, paths: Paths, edges: np.ndarray) -> "Sources":
         size, lags = paths.n_components, edges[1:]
+        if paths.renewal:  # Only one event counts at a time.
+            return cls(exposures(paths, edges).T, np.ones((size, len(lags))))
         counts = np.bincount(paths.kinds, minlength=size)
         # Windows of twice the lag see the clusters that an exponential with that mean would.
         widths = 2 * lags[0] * 2.0 ** np.arange(np.log2(lags[-1] / lags[0]) + 0.99)

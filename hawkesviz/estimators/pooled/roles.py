@@ -20,6 +20,8 @@ class Roles(NamedTuple):
 
 def roles_of(posterior: Posterior) -> Roles:
     kernels, dictionary = posterior.candidates, posterior.dictionary
+    if posterior.renewal:  # One actor's steps share nothing, and have no other cause.
+        return Roles(*np.zeros((2, len(kernels)), bool))
     (targets, sources), lags = kernels.pairs, dictionary.medians[kernels.shapes]
     loops, population = targets == sources, kernels.of_population
     likely = (kernels.probabilities.max(axis=1) > 0.5) & (kernels.signs > 0) & ~population
