@@ -270,6 +270,17 @@ def explosive(random, size, events):
     return Case(trials(random, weights, np.ones(1), 0.5, events // 75, 5.0), weights)
 
 
+def one_actor(random, size, events):
+    """A walk among the components that stays at each for a log-normal time. A weight is a step's chance."""
+    chances = random.uniform(1, 2, (size, size)) * (network(random, size) + np.roll(np.eye(size), 1, 0) > 0)
+    chances /= chances.sum(axis=0)
+    kinds, cumulative = [0], chances.cumsum(axis=0).T.copy()
+    for draw in random.random(events - 1):
+        kinds.append(int(np.searchsorted(cumulative[kinds[-1]], draw)))
+    stays = random.uniform(0.5, 2, size)[kinds] * random.lognormal(0, 0.6, events)
+    return Case(as_paths([(stays.cumsum() - stays, np.array(kinds))], stays.sum(), size), chances)
+
+
 # True networks that look like shared activity
 
 
@@ -387,6 +398,7 @@ WITH_EDGES = (
     shared_bursts,
     coarse_clock,
     explosive,
+    one_actor,
     blocks,
     dense,
     order_book,

@@ -105,7 +105,7 @@ def _too_many(finding: str, models: Sequence[Model], limit: int) -> ValueError:
 
 
 def _rough_count(model: Model, end_time: float) -> float:
-    """As if all edges were exponential. Under inhibition or renewal, which may hold any excitation, the baseline."""
+    """As if all edges were exponential. Inhibition or renewal may hold any excitation: then the baseline."""
     if model.decay is None or model.process.renewal or (model.adjacency < 0).any():
         return float(model.process.baseline.sum() * end_time)
     return float(_exponential_counts(model, end_time).sum())

@@ -2,7 +2,7 @@
 
 The background and the positive terms propose events as in the cluster representation, at the rate b + u⁺.
 A proposal is kept with probability λ / (b + u⁺), and only then does it propose others. A forecast
-starts with the proposals that its history has left. Under renewal each event withdraws those of earlier events.
+starts with the proposals that its history has left. Under renewal each event withdraws the earlier ones.
 """
 
 import heapq

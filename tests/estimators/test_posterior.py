@@ -10,7 +10,7 @@ import hawkesviz as hz
 from hawkesviz.estimators.pooled import propagation
 from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.expansion import expand
-from hawkesviz.estimators.pooled.posterior import Posterior
+from hawkesviz.estimators.pooled.posterior import fit_posterior
 from hawkesviz.estimators.pooled.sample import Sample
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.estimators.pooled.state import Parameters, State
@@ -51,7 +51,7 @@ def test_the_gradient_matches_finite_differences_of_the_models_likelihood(sign, 
 def test_propagation_is_near_the_exact_posterior_of_a_tiny_problem(seed):
     """The first target's baseline and two edges, summed over the whole grid under the learnt priors."""
     paths = hz.HawkesModel([1, 1], [[0.2, 0.25], [0.3, 0]], 3).simulate(1, 150, seed)
-    posterior = Posterior(paths, np.zeros(1, int), 3.0, 0.0, Knowledge.of(paths.components))
+    posterior = fit_posterior(paths, np.zeros(1, int), 3.0, 0.0, Knowledge.of(paths.components))
     priors, sizes = posterior.propagation, propagation.SIZES.values
     baselines = priors.baseline_prior.grid.values
     baseline_law = priors.baseline_prior.posterior(

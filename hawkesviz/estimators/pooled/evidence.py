@@ -16,6 +16,7 @@ from hawkesviz.estimators.pooled.shapes import Dictionary
 
 SIZE_COST = 1.5  # the log of the sizes that are plausible, over those that the data leave
 RULED_OUT = -20.0  # a log Bayes factor that no law of shapes makes up for
+DISTINCT = 0.1  # the least share of its information that a second kernel keeps: the bins tell no finer
 INERTIA = 0.5  # the log-odds by which another shape must beat the present one, so that the search settles
 
 
@@ -83,6 +84,17 @@ class Evidence:
             self.pulls -= discounted * (scores / (roots + 1e-150) @ direction)[..., None]
             self.information -= discounted * overlaps
         self.log_factors = log_factors(self.pulls, self.information)  # kernels by signed shapes
+
+    def beside(self, shapes: np.ndarray) -> None:
+        """Let each pair's present kernel, of these `shapes`, give way as far as a new one overlaps it."""
+        every, densities = np.arange(len(shapes)), self.dictionary.densities
+        plain = self.by_bin[1] @ densities.T**2 + 1
+        overlaps = (self.by_bin[1] * densities[shapes]) @ densities.T
+        cosines = overlaps / np.sqrt(plain * plain[:, every, shapes, None])
+        present = self.pulls[:, every, shapes, None] / np.sqrt(self.information[:, every, shapes, None])
+        self.pulls -= cosines * np.sqrt(self.information) * present
+        self.information = np.maximum(self.information * np.maximum(1 - cosines**2, DISTINCT), 1)
+        self.log_factors = log_factors(self.pulls, self.information)
 
     def rule_out(self, excluded: np.ndarray) -> None:
         """From a mask of kernels by signed shapes."""

@@ -20,6 +20,7 @@ from hawkesviz.estimators.pooled.sample import LULL, Sample
 from hawkesviz.estimators.pooled.search import Screen, Search
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.estimators.pooled.state import Parameters, State
+from hawkesviz.estimators.pooled.strides import Strides, limit_rows, trusted_shares
 from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.correlogram import lag_bins
@@ -29,13 +30,10 @@ from hawkesviz.model.timetable import knot_values
 
 FEWEST_ROUNDS = 5  # The priors take about this many to be learnt.
 FRESH_ROUNDS = 3  # and the shapes this many to be found again
-SEARCH_ROUNDS, MAX_ROUNDS = 12, 18  # After the first number the kernels are left as they are.
+SEARCH_ROUNDS, MAX_ROUNDS = 12, 24  # After the first number the kernels are left as they are.
 SETTLED = 0.5  # the log-likelihood, for each row, of a step that is too small to matter: one standard error
 ROUGHLY = 20.0  # and of one that leaves little for the next
 SETTLED_SEARCH = 4.0  # the log-odds of a change of the kernels that is too small to matter
-TRUST = (
-    0.7  # the most that a step may change a baseline, or an intensity in root mean square, as a share of it
-)
 FLAT = 0.01  # the range of a factor's values
 STIFF = 100.0  # the log-likelihood of a row's step that shows, if it recurs, that the row cannot settle
 BINS_AN_OCTAVE = 4  # They then resolve the narrowest shape. A given exponential needs half as many.
@@ -56,59 +54,61 @@ def check_size(n_classes: int, size: int) -> None:
 def fit_posterior(
     paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
 ) -> "Posterior":
-    """The `Posterior` in which effects add up, unless that under renewal is far likelier."""
-    posterior = Posterior(as_seen(paths, None, False), codes, decay, tick, knowledge)
-    least = posterior.log_likelihood + MARGIN * paths.n_events
-    if decay is not None or renewal_log_likelihood(paths) < least:
-        return posterior
-    renewed = Posterior(as_seen(paths, None, True), codes, decay, tick, knowledge)
-    return renewed if renewed.log_likelihood > least else posterior
-
-
-class Posterior:
-    """The posterior of each class's network. With no `decay`, the kernels' shapes are learnt.
+    """With no `decay`, the kernels' shapes are learnt, and so is whether effects add up or renew.
 
     `codes` are the paths' classes, and `tick` is that of the clock, whose times must have been spread.
     """
+    posterior = Posterior(as_seen(paths, None, renewal=False), codes, decay, tick, knowledge)
+    posterior.iterate(FRESH_ROUNDS)
+    if decay is None and renewal_log_likelihood(paths) > posterior.log_likelihood + MARGIN * paths.n_events:
+        posterior = Posterior(as_seen(paths, None, renewal=True), codes, decay, tick, knowledge)
+    posterior.iterate(MAX_ROUNDS)
+    return posterior
+
+
+class Posterior:
+    """The posterior of each class's network. It starts with no edge; see `fit_posterior`."""
 
     marginals: Marginals
-    stride: float  # the share of each step that is taken
     moves: np.ndarray  # the size of each target's last step
     drifting: bool  # whether that step changed the gains
 
     def __init__(
         self, paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
     ) -> None:
-        self.knowledge, self.renewal = knowledge, paths.renewal
-        self.decay, self.n_rounds, self.converged, searching, last = decay, 0, False, True, np.inf
-        earliest = FEWEST_ROUNDS
+        self.decay, self.knowledge, self.renewal = decay, knowledge, paths.renewal
+        self.n_rounds, self.earliest, self.searching, self.converged = 0, FEWEST_ROUNDS, True, False
         with work.step("Fitting the networks", 0, 10):
             self._start(paths, codes, tick)
-        while not self.converged and self.n_rounds < MAX_ROUNDS:
+
+    def iterate(self, last_round: int) -> None:
+        while not self.converged and self.n_rounds < last_round:
             with work.step("Fitting the networks", min(1 + self.n_rounds, 9), 10):
-                gain = self._revise() if searching else 0.0
+                gain = self._revise() if self.searching else 0.0
                 # Residuals mislead the search unless the sizes are nearly right.
                 for _ in range(3 if self.n_rounds < 2 else 2):
                     if (moved := self._step(learn=True)) < ROUGHLY:
                         break
-            if not searching and moved > 0.7 * last:  # The steps go round in a circle.
-                self.stride = max(self.stride / 2, 0.25)
-            self.n_rounds, last = self.n_rounds + 1, moved
-            if gain == np.inf:  # What counts as shared has changed, and the edges start afresh.
-                earliest = max(earliest, self.n_rounds + FRESH_ROUNDS)
-            if self.n_rounds >= max(earliest, 2 * FEWEST_ROUNDS * self.search.dense):
-                # Real data always offer one more small change, so the search asks more of it in each round.
-                demand = 4.0 ** (self.n_rounds - earliest)
-                changing = gain > SETTLED_SEARCH * demand or moved > 2 * SETTLED * demand or self.drifting
-                searching &= changing and self.n_rounds < SEARCH_ROUNDS
-                # A row may be settled by a third of a standard error in each of its kernels.
-                settled = SETTLED + len(self.candidates) / len(self.units) / 18
-                self.converged = not searching and moved < settled
+            self.n_rounds += 1
+            self._check_convergence(gain, moved)
+
+    def _check_convergence(self, gain: float, moved: float) -> None:
+        """From the log-odds of the round's best change of kernels, and the size of its last step."""
+        if gain == np.inf:  # What counts as shared has changed, and the edges start afresh.
+            self.earliest = max(self.earliest, self.n_rounds + FRESH_ROUNDS)
+        if self.n_rounds < max(self.earliest, 2 * FEWEST_ROUNDS * self.search.dense):
+            return
+        # Real data always offer one more small change, so the search asks more of it in each round.
+        demand = 4.0 ** (self.n_rounds - self.earliest)
+        changing = gain > SETTLED_SEARCH * demand or moved > 2 * SETTLED * demand or self.drifting
+        self.searching &= changing and self.n_rounds < SEARCH_ROUNDS
+        # A row may be settled by a third of a standard error in each of its kernels.
+        self.converged = not self.searching and moved < SETTLED + len(self.candidates) / len(self.units) / 18
 
     def refitted(self, paths: Paths, codes: np.ndarray) -> "Posterior":
         """Nearly the fit to some of the training paths: one more step, with the same shapes and priors."""
         other = copy(self)
-        other.propagation, other.stride = copy(self.propagation), 1.0
+        other.propagation, other.strides = copy(self.propagation), Strides()
         other.paths = [paths[codes == code] for code in range(len(self.paths))]
         other._prepare()
         other._adopt(self.parameters)
@@ -143,7 +143,8 @@ class Posterior:
         self.knot_slices = [slice(start, stop) for start, stop in pairwise(ends)]
         self.freed = np.zeros(ends[-1], bool)  # the knots at which each target is left to itself
         self.free_gains = np.array([len(paths) > n_classes, len(paths) > n_classes and size > 1])
-        self.stride, self.gain_stride, self.gain_change = 1.0, 1.0, np.zeros(2)
+        self.free_gains &= not self.renewal  # One actor leaves next to nothing to the background.
+        self.strides, self.gain_stride, self.gain_change = Strides(), 1.0, np.zeros(2)
         none, self.swings = np.zeros(0, int), np.zeros(size, int)
         self.candidates = Candidates.new((none, none), none, none, np.zeros((0, n_classes)))
         self._prepare()
@@ -261,32 +262,19 @@ class Posterior:
             rows, of_rows, alone, self._discounted(), self.screen, learn
         )
         step[..., row] = self.marginals.means - rows
-        if free_gains.any():  # A Newton step that allows for how the rows would respond.
-            cross = expansion.information[..., gains, row]
-            response = self.marginals.covariances @ cross.swapaxes(-1, -2)
-            score = expansion.slope_after(step)[..., gains].sum(axis=(0, 1))
-            reduced = (expansion.information[..., gains, gains] - cross @ response).sum(axis=(0, 1))
-            events = self.counts.sum() / sum(map(len, self.paths)) / np.array([1, rows.shape[1]])
-            change = variance_step(variances, score, reduced, events) * free_gains
-            # The expansion leaves out how the expected gains would follow, so steps can swing to and fro.
-            if change @ self.gain_change < 0 and self.n_rounds > 2:
-                self.gain_stride /= 2
-            step[..., gains], self.gain_change = self.gain_stride * change, change
-            step[..., row] -= np.minimum(apply(response, step[..., gains]), self.marginals.means / 2)
-
-        # The expansion holds only while baselines and intensities change by less than their own size.
-        own, room = step[..., row], TRUST * (rows[..., 0] + self.counts / self.durations[:, None] / 4)
-        own *= np.minimum(room / (np.abs(own[..., 0]) + 1e-300), 1)[..., None]
-        own[..., 0] = np.maximum(own[..., 0], -TRUST * rows[..., 0])
-        # Likewise an inhibition deepens by about one factor of e at a time, until it has silenced its target.
+        if free_gains.any():
+            self._add_gain_step(expansion, step, free_gains)
+        own = step[..., row]
+        limit_rows(own, rows, self.counts / self.durations[:, None])
+        # An inhibition deepens by about one factor of e at a time, until it has silenced its target.
         np.minimum(own, alone / (expansion.cubes[..., row] + 1e-300) + rows, out=own, where=self._inhibitory)
         step[..., knots] = 0
         step[..., knots] = knot_step(expansion, step, values, factors, self.freed)[0]
         moves = expansion.size_of(step)
-        step[..., gains.stop :] *= np.minimum(TRUST * np.sqrt((self.counts + 10) / (2 * moves + 1e-300)), 1)[
-            ..., None
-        ]
-        self._line_search(expansion, self.stride * step)
+        step[..., gains.stop :] *= trusted_shares(moves, self.counts)[..., None]
+        if not self.searching:
+            step[..., gains.stop :] *= self.strides.next(expansion, step)[..., None]
+        self._line_search(expansion, step)
         self.candidates = replace(
             candidates,
             inflation=self.candidates.inflation,
@@ -295,6 +283,21 @@ class Posterior:
         self.moves = moves.max(axis=0)
         self.drifting = not np.allclose(self.parameters.variances, variances, rtol=0.05, atol=1e-3)
         return float(moves.mean())
+
+    def _add_gain_step(self, expansion: Expansion, step: np.ndarray, free_gains: np.ndarray) -> None:
+        """A Newton step in the gains' variances that allows for how the rows would respond."""
+        (gains, row, _), size = Layout.of(self.parameters), len(self.units)
+        cross = expansion.information[..., gains, row]
+        response = self.marginals.covariances @ cross.swapaxes(-1, -2)
+        score = expansion.slope_after(step)[..., gains].sum(axis=(0, 1))
+        reduced = (expansion.information[..., gains, gains] - cross @ response).sum(axis=(0, 1))
+        events = self.counts.sum() / sum(map(len, self.paths)) / np.array([1, size])
+        change = variance_step(self.parameters.variances, score, reduced, events) * free_gains
+        # The expansion leaves out how the expected gains would follow, so steps can swing to and fro.
+        if change @ self.gain_change < 0 and self.n_rounds > 2:
+            self.gain_stride /= 2
+        step[..., gains], self.gain_change = self.gain_stride * change, change
+        step[..., row] -= np.minimum(apply(response, step[..., gains]), self.marginals.means / 2)
 
     def _discounted(self) -> Candidates:
         """The candidates, with the variance of each inhibitory edge raised by its `overstatement`."""

@@ -26,7 +26,7 @@ def knot_step(
                 expansion.information[..., columns, columns],
             )
             step[..., columns], variances[own] = _profile_step(
-                values[..., own], score, information, freed[own].any()
+                values[..., own], score, information, bool(freed[own].any())
             )
     return step[..., first:], variances
 

@@ -224,16 +224,18 @@ class Search:
         heights = (kernels.signs * sizes.T)[..., None] * self.dictionary.densities[kernels.shapes]
         self.residuals.scores[:, places] += self.residuals.information[:, places] * heights
 
-    def _evidence(self, places: np.ndarray) -> Evidence:
+    def _evidence(self, places: np.ndarray, beside: np.ndarray | None = None) -> Evidence:
         evidence = Evidence(self.dictionary, self.residuals, self.null, places)
         # Where the link bends, a kernel that is all but constant would only serve to move the bend.
+        if beside is not None:
+            evidence.beside(beside)
         rates = self.rates[self.shortlist.sources[places]] * self.probed[self.shortlist.targets[places]]
         if rates.any():
             evidence.rule_out(np.tile(np.outer(rates, self.dictionary.medians) > CONSTANT, 2))
         return evidence
 
-    def _choose(self, places: np.ndarray, further: bool = False) -> Choice:
-        """For any pairs that have no kernel to keep."""
+    def _choose(self, places: np.ndarray, beside: np.ndarray | None = None) -> Choice:
+        """A new kernel for any pairs: their first, or one `beside` their main kernels' shapes."""
         loops, length = (
             self.shortlist.loops[places],
             max(CHUNK // len(self.dictionary) // len(self.sources), 1),
@@ -247,7 +249,8 @@ class Search:
 
         def choose(block: tuple[np.ndarray, int]) -> Choice:
             chosen, are_loops = block[0], bool(block[1])
-            return self._evidence(places[chosen]).choose(self._law(are_loops, further))
+            evidence = self._evidence(places[chosen], None if beside is None else beside[chosen])
+            return evidence.choose(self._law(are_loops, further=beside is not None))
 
         joined = Choice(*map(np.concatenate, zip(*work.parallel(choose, blocks), strict=True)))
         return joined.of(np.argsort(np.concatenate(groups)))
@@ -332,7 +335,7 @@ class Search:
     def _resizing(
         self, kernels: Candidates, choice: Choice, before: np.ndarray, after: np.ndarray
     ) -> np.ndarray:
-        """What multiplies each size under the chosen shape, from its least-squares size `before` and `after`."""
+        """What multiplies each size, from its least-squares size `before` and `after` the choice."""
         medians = self.dictionary.medians
         leaps = np.abs(np.log(medians[choice.shapes] / medians[kernels.shapes])) > np.log(LEAP)
         afresh = np.clip(after / (kernels.sizes.mean(axis=1) + 1e-9), 0.01, 1)
@@ -354,7 +357,7 @@ class Search:
         full[kernels[kernels.ranks == MAX_RANK - 1].pairs] = True
         mains = mains[~full[mains.pairs] & (not self.dictionary.fixed)]
         places = self.shortlist.places[mains.pairs]
-        choice = self._choose(places, further=True)
+        choice = self._choose(places, beside=mains.shapes)
         # Kernels that cancel could deny events outright. Only a loop needs them: a pause, and then a burst.
         chosen = (
             (choice.log_factors > FURTHER)
