@@ -7,6 +7,7 @@ import pytest
 
 import hawkesviz as hz
 from hawkesviz import work
+from hawkesviz.estimators.pooled.renewal import renewal_log_likelihood
 from tests import cases
 
 
@@ -76,3 +77,11 @@ def test_the_sieve_finds_a_hubs_many_sources_on_any_number_of_threads():
     assert (fit.adjacency_interval_[..., 1] > 0).all()
     with work.threads(1):
         assert np.array_equal(hz.HawkesNetwork().fit(paths).adjacency_, fit.adjacency_)
+
+
+def test_few_events_of_many_components_are_not_taken_for_one_actors_steps():
+    paths = cases.steady(np.random.default_rng(1), 300, 6000).paths
+    assert (
+        renewal_log_likelihood(paths)
+        < hz.HawkesModel(0.8, np.zeros((300, 300)), 1).log_likelihood(paths)[0] + 0.1 * 6000
+    )

@@ -82,8 +82,8 @@ def test_with_no_edge_no_time_scale_is_claimed():
 def test_an_explosive_or_unfinished_fit_says_so(monkeypatch):
     with pytest.warns(hz.FitWarning, match="explosive"):
         hz.HawkesNetwork().fit(draw(cases.explosive, events=5000).paths)
-    monkeypatch.setattr(posterior, "MAX_ROUNDS", 2)
-    with pytest.warns(hz.FitWarning, match="not converged in 2 rounds"):
+    monkeypatch.setattr(posterior, "MAX_ROUNDS", 3)
+    with pytest.warns(hz.FitWarning, match="not converged in 3 rounds"):
         assert not hz.HawkesNetwork().fit(draw(cases.exponential, 3, 3000).paths).converged_
 
 

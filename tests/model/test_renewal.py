@@ -67,8 +67,8 @@ def test_simulations_follow_the_intensity():
     paths = TURNS.simulate(200, 100)
     spent = np.sum([TURNS.compensator(path, [100])[0] for path in paths], axis=0)
     assert np.abs(paths.counts().sum(axis=0) - spent).max() < 3.5 * np.sqrt(spent.max())
-    assert hz.goodness_of_fit(TURNS, paths).p_value > 0.001
-    assert hz.goodness_of_fit(replace(TURNS, adjacency=TURNS.adjacency * 1.2), paths).p_value < 0.001
+    assert hz.goodness_of_fit(TURNS, paths).pvalue > 0.001
+    assert hz.goodness_of_fit(replace(TURNS, adjacency=TURNS.adjacency * 1.2), paths).pvalue < 0.001
 
 
 def test_a_forecast_and_a_parent_heed_only_the_latest_event():

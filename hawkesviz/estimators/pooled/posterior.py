@@ -60,8 +60,12 @@ def fit_posterior(
     """
     posterior = Posterior(as_seen(paths, None, renewal=False), codes, decay, tick, knowledge)
     posterior.iterate(FRESH_ROUNDS)
-    if decay is None and renewal_log_likelihood(paths) > posterior.log_likelihood + MARGIN * paths.n_events:
-        posterior = Posterior(as_seen(paths, None, renewal=True), codes, decay, tick, knowledge)
+    least = posterior.log_likelihood + MARGIN * paths.n_events
+    if decay is None and renewal_log_likelihood(paths) > least:
+        renewed = Posterior(as_seen(paths, None, renewal=True), codes, decay, tick, knowledge)
+        renewed.iterate(FRESH_ROUNDS)
+        if renewed.log_likelihood > least:
+            posterior = renewed
     posterior.iterate(MAX_ROUNDS)
     return posterior
 

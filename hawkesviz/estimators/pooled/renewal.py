@@ -11,10 +11,11 @@ from hawkesviz.events.paths import Paths
 # The log-likelihood an event that renewal must gain. Refractory or bursting components give it far less,
 # and are better told as loops.
 MARGIN = 0.1
+PSEUDO_COUNT = 0.5  # events at its mean rate that each kind is granted in each state
 
 
 def renewal_log_likelihood(paths: Paths) -> float:
-    """With rates that are constant over each octave of the age, less Akaike's 1 for each rate."""
+    """With rates that are constant over each octave of the age. Each event is scored by all the others."""
     size, within = paths.n_components, np.diff(paths.owners) == 0
     gaps, latest, following = np.diff(paths.times)[within], paths.kinds[:-1][within], paths.kinds[1:][within]
     if size < 2 or not gaps.any():
@@ -29,10 +30,11 @@ def renewal_log_likelihood(paths: Paths) -> float:
         states, gaps - edges[octaves], size * count
     )
     cells, counts = np.unique(states * size + following, return_counts=True)
-    steps = counts @ (np.log(counts / (exposures[cells // size] + 1e-9 * shortest)) - 1) - len(cells)
+    totals, duration = np.bincount(paths.kinds, minlength=size), paths.end_times.sum()
+    prior_exposures = PSEUDO_COUNT * duration / totals[cells % size]
+    steps = counts @ (np.log((counts - 1 + PSEUDO_COUNT) / (exposures[cells // size] + prior_exposures)) - 1)
 
     # Before a path's first event and after its last, events are taken to come at their mean rates.
-    totals, duration = np.bincount(paths.kinds, minlength=size), paths.end_times.sum()
     firsts = paths.kinds[np.r_[True, ~within] & (paths.times > 0)]
     return float(
         steps + np.log(totals[firsts] / duration).sum() - paths.n_events * (1 - gaps.sum() / duration)
