@@ -1,11 +1,12 @@
 """`hawkesviz serve`: the dashboard."""
 
 import errno
-import gc
 import threading
 from pathlib import Path
 
 import click
+
+from hawkesviz.cli.importing import quick_imports
 
 
 @click.command()
@@ -58,15 +59,14 @@ def serve(
     if not no_browser:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
     try:
-        from hawkesviz.dashboard.explorer import add_lessons
-        from hawkesviz.dashboard.server import make_server, network_hosts
+        with quick_imports():
+            from hawkesviz.dashboard.explorer import add_lessons
+            from hawkesviz.dashboard.server import make_server, network_hosts
 
         if lessons:
             add_lessons(lessons)
     finally:
-        gc.enable()
         stand_in.free_port()
     server = make_server(address, port, origin, password)
     stand_in.replaced.set()

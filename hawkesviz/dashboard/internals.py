@@ -11,6 +11,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.core.has_props import HasProps
 from bokeh.core.property.bases import ParameterizedProperty
 from bokeh.core.property.descriptors import PropertyDescriptor
 from panel.io.resources import Resources, get_dist_path
@@ -41,6 +42,8 @@ def remember_what_pages_share() -> None:
         """Each walk through a page's models copies and validates every default."""
         if descriptor.name in (model.themed_values() or ()):
             return find_default(descriptor, model)
+        if descriptor.name in model._unstable_default_values:
+            return model._unstable_default_values[descriptor.name]
         key = type(model), descriptor.name
         if key in defaults:
             return defaults[key]
@@ -56,6 +59,8 @@ def remember_what_pages_share() -> None:
             find_resources(self, resources.setdefault(key, []), kind)
         files.extend(file for file in resources[key] if file not in files)
 
+    # Most models have no themed values, and a model is slow to say that it lacks an attribute.
+    HasProps.themed_values = lambda model: vars(model).get("__themed_values__")  # type: ignore
     PropertyDescriptor._get_default, Resources.extra_resources = default, extra_resources
     ParameterizedProperty._may_have_unstable_default = _once(ParameterizedProperty._may_have_unstable_default)
 

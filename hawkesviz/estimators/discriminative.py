@@ -7,8 +7,8 @@ paths. Where the model describes the data well, the regressions get no weight.
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy  # which loads optimize on first use, so that a prediction does not wait for it
 from scipy.linalg import solve
-from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
@@ -171,5 +171,7 @@ def _weigh(experts: np.ndarray, targets: np.ndarray, offsets: np.ndarray) -> tup
 
     bounds = [(1e-6 * scales[0], scales[0])] + [(0, None)] * (len(experts) - 1)
     start = np.eye(len(experts))[0] * min(scales[0], 1)
-    result = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-13, "gtol": 1e-7})
+    result = scipy.optimize.minimize(
+        loss, start, jac=True, bounds=bounds, options={"ftol": 1e-13, "gtol": 1e-7}
+    )
     return result.x / scales, float(result.fun)

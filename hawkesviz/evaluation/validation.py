@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from hawkesviz import checks, work
 from hawkesviz.estimators.base import Classifier
@@ -137,13 +134,18 @@ def error_interval(wrong: np.ndarray, units: np.ndarray) -> tuple[float, float]:
     variance = np.sum((np.bincount(units, wrong) - rate * sizes) ** 2) / len(wrong) ** 2
     variance *= len(sizes) / (len(sizes) - 1)
     count = np.clip(rate * (1 - rate) / variance, len(sizes), len(wrong)) if variance else len(sizes)
-    z = stats.t.ppf((1 + CONFIDENCE) / 2, len(sizes) - 1)
+    z = stdtrit(len(sizes) - 1, (1 + CONFIDENCE) / 2)  # the quantile of Student's t
     centre, reach = rate + z**2 / (2 * count), z * np.sqrt(rate * (1 - rate) / count + z**2 / (4 * count**2))
     lower, upper = (centre + np.array([-reach, reach])) / (1 + z**2 / count)
     return float(np.clip(lower, 0, rate)), float(np.clip(upper, rate, 1))
 
 
 def _counts_only(training: np.ndarray, codes: np.ndarray, test: np.ndarray) -> np.ndarray:
+    # Imported here, since the first page needs this module and would wait half a second for these.
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     with work.serial_blas():
         return (
             make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))

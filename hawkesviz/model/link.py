@@ -9,6 +9,9 @@ The two branches meet with the same slope, and there is nothing to tune.
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 from numba import njit, vectorize
 
@@ -25,12 +28,24 @@ def link_and_slopes(background: float, triggered: float) -> tuple[float, float, 
     return background * kept, kept, kept * (1 - depth)
 
 
-@vectorize(["float64(float64, float64)"], cache=True)
-def link(background: float, triggered: float) -> float:
+def link(background: Any, triggered: Any) -> Any:
+    return _ufunc(_link)(background, triggered)
+
+
+def link_slope(background: Any, triggered: Any) -> Any:
+    """∂λ/∂u."""
+    return _ufunc(_slope)(background, triggered)
+
+
+def _link(background: float, triggered: float) -> float:
     return link_and_slopes(background, triggered)[0]
 
 
-@vectorize(["float64(float64, float64)"], cache=True)
-def link_slope(background: float, triggered: float) -> float:
-    """∂λ/∂u."""
+def _slope(background: float, triggered: float) -> float:
     return link_and_slopes(background, triggered)[1]
+
+
+@cache
+def _ufunc(function: Callable[[float, float], float]) -> Any:
+    """Made on first use. At import it would start Numba's compiler, for which the first page would wait."""
+    return vectorize(["float64(float64, float64)"], cache=True)(function)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads ndimage on first use, so that a prediction does not wait for it
 from scipy import fft, sparse
-from scipy.ndimage import median_filter, uniform_filter1d
 from scipy.special import chdtri
 
 from hawkesviz.estimators.pooled.sample import scored_events
@@ -155,7 +155,8 @@ class _Layout:
         # Tapered, so that drift does not leak into the high frequencies.
         tapered = (scaled * np.hanning(bins)[:, None]).T.astype(np.float32)
         power = (np.abs(fft.rfft(tapered, padding * bins)) ** 2).sum(axis=0) + 1e-30
-        usual = np.repeat(median_filter(power[::padding], 31, mode="mirror"), padding)[: len(power)]
+        medians = scipy.ndimage.median_filter(power[::padding], 31, mode="mirror")
+        usual = np.repeat(medians, padding)[: len(power)]
         # Of one exponential variable, which varies the most, 30 medians are passed once in a billion times.
         excess = np.maximum(power / usual - 30, 0)
         options = np.arange(CYCLES * padding, len(power) // 4)
@@ -197,7 +198,7 @@ def _columns(counts: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.n
 def _pursue(counts: np.ndarray, expected: np.ndarray, threshold: float) -> np.ndarray:
     """Places, in bins, of the bends and jumps of counts / expected, by orthogonal matching pursuit."""
     bins, n_series = counts.shape
-    smooth = uniform_filter1d(np.array([counts, expected]), max(bins // 64, 3), axis=1)
+    smooth = scipy.ndimage.uniform_filter1d(np.array([counts, expected]), max(bins // 64, 3), axis=1)
     noise = np.sqrt(expected * (1 + smooth[0].clip(0) / (smooth[1].clip(0) + 1e-9)) / 2 + 1e-9)
     noise = noise * np.sqrt(_dispersion(counts, expected))
     residuals, level = (counts - expected) / noise, expected / noise
