@@ -16,7 +16,8 @@ from hawkesviz.model.features import History, Points, bounds, grouped, history
 
 FEWEST_PAIRS = 100  # of events. An edge that is quicker than this many gaps cannot have more events.
 FINE, COARSE = 24.0, 1000.0  # lags, in mean gaps of a component, up to which bins are fine and there are bins
-CACHED = 250_000  # sums that are added to in one pass over the events: they stay in the processor's cache
+LONG = 50_000  # points
+CACHED = 1_000_000  # sums that are added to in one pass over the events: they stay in the processor's cache
 
 
 def lag_bins(paths: Paths, per_octave: int, tick: float = 0.0) -> np.ndarray:
@@ -76,19 +77,22 @@ def listed_correlograms(
     n_quick = int(np.searchsorted(np.diff(edges) * len(past.times), (1.5 + n_pairs / n_rows / 16) * span))
     if past.renewal:
         n_quick = len(edges) - 1
-    quick, slow = np.zeros((n_pairs, n_quick, 2)), np.zeros((2, n_pairs, len(edges) - 1 - n_quick))
+    n_slow, wanted = len(edges) - 1 - n_quick, past.order[rows[past.order] >= 0]
 
-    threads = work.available_threads()
-    n_parts = min(threads * (1 + slow.size // CACHED // threads), n_rows)
-    wanted = past.order[rows[past.order] >= 0]
-    order, starts = grouped(rows[wanted] % n_parts, n_parts)
+    # Blocks of rows each pass over all events, so a long job is first halved in time. The halves do not depend
+    # on the number of threads, and so neither do the sums.
+    spans = np.array_split(wanted, 2 if len(wanted) > LONG else 1)
+    quick, slow = np.zeros((len(spans), n_pairs, n_quick, 2)), np.zeros((len(spans), 2, n_pairs, n_slow))
+    n_blocks = min(max(work.available_threads() // len(spans), 1 + 2 * n_pairs * n_slow // CACHED), n_rows)
+    groups = [grouped(rows[span] % n_blocks, n_blocks) for span in spans]
 
-    def add(part: int) -> None:
-        own = past._replace(order=wanted[order[starts[part] : starts[part + 1]]])
-        _accumulate(own, rows, weights, edges, listing, quick, slow)
+    def add(part: tuple[int, ...]) -> None:
+        (span, block), (order, starts) = part, groups[part[0]]
+        own = past._replace(order=spans[span][order[starts[block] : starts[block + 1]]])
+        _accumulate(own, rows, weights, edges, listing, quick[span], slow[span])
 
-    work.parallel(add, range(n_parts))
-    return np.concatenate([quick.transpose(2, 0, 1), slow], axis=2)
+    work.parallel(add, np.ndindex(len(spans), n_blocks))
+    return np.concatenate([quick.sum(axis=0).transpose(2, 0, 1), slow.sum(axis=0)], axis=2)
 
 
 def exposures(paths: Paths, edges: np.ndarray) -> np.ndarray:
@@ -119,7 +123,9 @@ def _accumulate(
     for point in order:
         if recordings[point] != recording:
             recording = recordings[point]
-            cursors[:], counts[:], last = offsets[recording], 0.0, np.uint64(offsets[recording + 1])
+            first_event, last = offsets[recording], np.uint64(offsets[recording + 1])
+            cursors[:] = first_event + np.searchsorted(times[first_event:last], moments[point] - edges[-1])
+            counts[:] = 0.0
         now, row, first, second = moments[point], rows[point], weights[point, 0], weights[point, 1]
         for edge in range(n_slow + one):
             cursor, limit = cursors[edge], now - edges[np.uint64(n_quick) + edge]

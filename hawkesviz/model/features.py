@@ -214,15 +214,22 @@ def add_features(
     If `integrated`, x gives way to its integral since the recording began.
     """
     past = history(paths, points)
-    n_parts = work.available_threads() if len(slots) > PARALLEL_POINTS else 1
+    if len(terms):
+        shapes, wiring = _wire(terms, columns, paths.n_components)
+        walk = _walk_renewed if past.renewal else _walk
 
-    def walk(part: int) -> None:
-        own = terms.targets % n_parts == part
-        if own.any():
-            wired = _wire(terms if own.all() else terms[own], columns[own], paths.n_components)
-            (_walk_renewed if past.renewal else _walk)(past, points.targets, *wired, integrated, slots, out)
+        def add(part: slice) -> None:
+            walk(
+                past._replace(order=past.order[part]), points.targets, shapes, wiring, integrated, slots, out
+            )
 
-    work.parallel(walk, range(n_parts))
+        work.parallel(add, thread_parts(len(slots)))
+
+
+def thread_parts(n_points: int) -> list[slice]:
+    """A run of the points for each thread."""
+    count = work.available_threads() if n_points > PARALLEL_POINTS else 1
+    return [slice(n_points * part // count, n_points * (part + 1) // count) for part in range(count)]
 
 
 def features(
@@ -246,7 +253,8 @@ def total_integrals(paths: Paths, terms: Terms) -> np.ndarray:
     _, first, channel = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     count, distinct = len(first), replace(terms[first], targets=0, weights=1)
     totals, slots = np.zeros((2, count)), np.tile([0, count], len(paths))
-    add_features(totals.ravel(), slots, paths, bounds(paths), distinct, np.arange(count), integrated=True)
+    with work.threads(1):  # All paths add to the same slots.
+        add_features(totals.ravel(), slots, paths, bounds(paths), distinct, np.arange(count), integrated=True)
     return terms.weights * (totals[1] - totals[0])[channel]
 
 
@@ -280,11 +288,13 @@ def _walk(
         if stamps[shape] != now:
             age = (now - origins[shape]) * decays[shape]
             if age > MAX_AGE:
-                fade = np.exp(-age)
+                # Origins lie on a grid, so that a point's result does not depend on which others are asked.
+                origin = np.floor(now * decays[shape] / MAX_AGE) * MAX_AGE * means[shape]
+                fade = np.exp((origins[shape] - origin) * decays[shape])
                 for channel in range(shape_starts[shape], shape_starts[shape + one]):
                     kept = sums[channel] * fade
                     sums[channel] = kept if kept > 1e-60 else 0.0  # subnormal numbers are slow
-                origins[shape], age = now, 0.0
+                origins[shape], age = origin, (now - origin) * decays[shape]
             stamps[shape], growths[shape] = now, np.exp(age)
         return growths[shape]
 

@@ -98,10 +98,12 @@ def expand(state: State, free_gains: np.ndarray) -> Expansion:
         sample.densities,
         LULL / 10 * baseline,
     )
-    n_parts = min(work.available_threads(), size)
+    # Neighbouring targets share lines of the cache, so each thread takes a run of them with as many points.
+    passed, n_parts = np.cumsum(sample.counts), min(work.available_threads(), size)
+    parts = (passed - sample.counts / 2) * n_parts // (passed[-1] + 1)
 
     def add(part: int) -> None:
-        own = np.flatnonzero(sample.points.targets % n_parts == part)
+        own = np.flatnonzero((parts == part)[sample.points.targets])
         _accumulate(
             own, sample.points, sample.positions, sample.features, along, baseline, parameters.values, sums
         )

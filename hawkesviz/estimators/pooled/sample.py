@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from hawkesviz import work
 from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.events.paths import Paths
@@ -23,6 +24,7 @@ from hawkesviz.model.features import (
     grouped,
     merge,
     probes,
+    thread_parts,
     total_integrals,
 )
 from hawkesviz.model.gains import Rates, plain_rates
@@ -48,7 +50,12 @@ class Features(NamedTuple):
 
     def weighted(self, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Σ size × feature at each point: a row for the population's kernels, and one for the rest."""
-        return _weighted(self, targets, np.ascontiguousarray(sizes))
+        sums, sizes = np.empty((2, len(targets))), np.ascontiguousarray(sizes)
+        work.parallel(
+            lambda part: _weighted(self, targets, sizes, part.start, part.stop, sums),
+            thread_parts(len(targets)),
+        )
+        return sums
 
 
 class Sample:
@@ -68,6 +75,8 @@ class Sample:
         if self.probed.any():
             self.points, even, by_kernel = _quadrature(paths, dictionary, candidates, self.probed, inhibited)
         self.positions, targets = self.timetable.locate(self.points), self.points.targets
+
+        self.counts = np.bincount(targets, minlength=size)  # of points
 
         widths = np.bincount(candidates.targets, minlength=size)
         ends = widths[targets].cumsum()
@@ -144,14 +153,14 @@ def _quadrature(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _weighted(features: Features, targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _weighted(
+    features: Features, targets: np.ndarray, sizes: np.ndarray, first: int, last: int, sums: np.ndarray
+) -> None:
     values, starts, widths, n_shared = features
-    sums = np.zeros((2, len(targets)))
-    for point, target in enumerate(targets):
-        shared, rest, start = 0.0, 0.0, starts[point]
+    for point in range(first, last):
+        shared, rest, start, target = 0.0, 0.0, starts[point], targets[point]
         for slot in range(n_shared):
             shared += sizes[target, slot] * values[start + slot]
         for slot in range(n_shared, widths[target]):
             rest += sizes[target, slot] * values[start + slot]
         sums[0, point], sums[1, point] = shared, rest
-    return sums

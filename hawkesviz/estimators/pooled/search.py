@@ -26,6 +26,9 @@ CONSTANT = (
     24.0  # events of the source within the median lag, from which a kernel's sum varies by only a tenth
 )
 LEAP = 4.0  # the factor in median lag beyond which a kernel's size says nothing of that under a new shape
+SLIGHT = (
+    0.02  # of the log Bayes factor of an edge: a shape that gains less moves its weight by about as little
+)
 DENSE = 0.25  # the share of pairs that are likely edges
 TEACHERS = 400  # the likeliest pairs, from which the law of shapes is learnt
 SIEVE_ROUNDS = 2  # from one sieving to the next: new edges take that long to settle
@@ -83,6 +86,7 @@ class Search:
         # The screening's log-odds for the pairs that proved absent.
         self.refuted = np.full((self.size, self.size), -np.inf)
         self.dense = False
+        self.unsieved = True  # whether the last sieving found edges, or shared activity has changed since
 
     def revise(
         self,
@@ -98,6 +102,7 @@ class Search:
         """
         population, kernels = candidates[candidates.of_population], candidates[~candidates.of_population]
         mains, further = kernels[kernels.main], kernels[~kernels.main]
+        former = self.shortlist
         self._look(unexplained, kernels)
         population, joining, gain = self.shared.revise(population, self.bank)
         self.null = self.shared.null(self.residuals, self.shortlist, own_gains)
@@ -125,13 +130,17 @@ class Search:
         further = self._revise_further(further[further.probabilities.max(axis=1) > ENTER])
         settled = (
             stays
+            & (not self.dictionary.fixed)
             & steady[mains.targets]
             & (mains.probabilities.max(axis=1) > SURE)
-            & (refit.gains < 3 + refit.log_factors / 50)
+            & (refit.gains < 3 + SLIGHT * refit.log_factors)
         )
         refinements, promised = self._refinements(mains[settled], kernels)
-        reshaped = refit.gains[stays & (mains.targets != mains.sources)].max(initial=0)
-        gain = max(gain, promised, reshaped, log_odds[admitted].max(initial=0))
+        self.unsieved |= max(gain, log_odds[admitted & ~former.mask[listed.pairs]].max(initial=0)) > FURTHER
+        # A better shape matters only if it adds a fair part to the evidence that its edge has.
+        slight = SLIGHT * np.maximum(refit.log_factors, 0)
+        reshaped = (refit.gains - slight)[stays & (mains.targets != mains.sources)]
+        gain = np.r_[gain, promised - slight[settled], reshaped, log_odds[admitted]].max()
 
         # Pairs that must wait their turn may owe their excess to those that go first, so they are not heard.
         heard = admitted | ~wanted
@@ -143,11 +152,13 @@ class Search:
 
     def _look(self, unexplained: Sequence[Unexplained], kernels: Candidates) -> None:
         """Renew the shortlist, its residuals without each pair's main kernel, and the bank."""
-        if self.size > SMALL and self.n_rounds % SIEVE_ROUNDS == 0:
+        if self.size > SMALL and self.n_rounds % SIEVE_ROUNDS == 0 and self.unsieved:
+            self.unsieved = False
             listed, witnesses = np.eye(self.size, dtype=bool), self.shared.witnesses
             listed[kernels.pairs] = listed[witnesses[:, None], witnesses] = True
             sieve = Sieve(self.dictionary, self.sources, self.units)
-            self.shortlist = Shortlist(listed | sieve(unexplained, self.allowed & ~listed, self.bank))
+            likeliest = sieve(unexplained, self.allowed & ~listed, self.bank, first=self.n_rounds == 0)
+            self.shortlist = Shortlist(listed | likeliest)
         self.n_rounds, self.probed = self.n_rounds + 1, np.any([own.probed for own in unexplained], axis=0)
         dictionary, shortlist, positive = self.dictionary, self.shortlist, kernels[kernels.signs > 0]
 
@@ -351,19 +362,17 @@ class Search:
             parts.append(revised[revised.signs == some.signs])
         return Candidates.join(parts)
 
-    def _refinements(self, mains: Candidates, kernels: Candidates) -> tuple[Candidates, float]:
-        """Another kernel for each of these pairs whose residuals ask for one."""
+    def _refinements(self, mains: Candidates, kernels: Candidates) -> tuple[Candidates, np.ndarray]:
+        """Another kernel for each of these pairs whose residuals ask for one, and each pair's gain by it."""
         full = np.zeros((self.size, self.size), bool)
         full[kernels[kernels.ranks == MAX_RANK - 1].pairs] = True
-        mains = mains[~full[mains.pairs] & (not self.dictionary.fixed)]
         places = self.shortlist.places[mains.pairs]
         choice = self._choose(places, beside=mains.shapes)
         # Kernels that cancel could deny events outright. Only a loop needs them: a pause, and then a burst.
         chosen = (
             (choice.log_factors > FURTHER)
+            & ~full[mains.pairs]
             & ~self._barred(*mains.pairs, choice)
             & ((choice.signs == mains.signs) | (mains.targets == mains.sources))
         )
-        return self._new(places[chosen], choice.of(chosen)), (choice.log_factors[chosen] - FURTHER).max(
-            initial=0
-        )
+        return self._new(places[chosen], choice.of(chosen)), (choice.log_factors - FURTHER) * chosen

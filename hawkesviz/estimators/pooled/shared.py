@@ -18,7 +18,7 @@ from hawkesviz.model.kernels import POPULATION
 
 MANY = 5  # Fewer components than this may well all excite one another quickly.
 SLOW = 8.0  # A kernel is slow if its source has this many events within its median lag.
-WITNESSES = 40  # the busiest components, whose pairs show what is shared
+WITNESSES = 25  # the busiest components, whose pairs show what is shared
 REACH = np.array(
     [-2, 0]
 )  # the octaves of the population's new kernels, from the one at which pairs are most alike

@@ -15,7 +15,11 @@ from hawkesviz.estimators.pooled.residuals import Residuals, Sources, Unexplaine
 from hawkesviz.estimators.pooled.shapes import Dictionary
 
 SMALL = 64  # components. Up to here a sieve would save less than it costs.
-LIKELIEST = 12  # sources that one sieving adds for a target, whose edges are then found over several
+LIKELIEST = 8  # sources that one sieving adds for each target
+CLEAR, MOST = (
+    10.0,
+    48,
+)  # It also adds up to this many with that log Bayes factor, once indirect ties are explained.
 CHUNK = 50_000  # pairs that are sieved at once, which bounds the memory
 
 
@@ -64,7 +68,9 @@ class Sieve:
         # The exponentials of the bank, and for delayed edges each bin alone: shapes by bins.
         self.densities = np.r_[masses, np.eye(len(starts))] / np.diff(self.edges)
 
-    def __call__(self, unexplained: Sequence[Unexplained], eligible: np.ndarray, bank: Bank) -> np.ndarray:
+    def __call__(
+        self, unexplained: Sequence[Unexplained], eligible: np.ndarray, bank: Bank, first: bool
+    ) -> np.ndarray:
         """A mask of the likeliest among the `eligible` pairs. All pairs are entered in the `bank`."""
         size = len(eligible)
         likeliest, n_shapes = np.zeros((size, size), bool), bank.pulls.shape[-1]
@@ -78,8 +84,9 @@ class Sieve:
             pulls -= np.median(z, axis=2, keepdims=True) * np.sqrt(information)
             flat = (part.reshape(len(part), -1, part.shape[-1]) for part in (pulls, information))
             best = log_factors(*flat).max(axis=1).reshape(len(targets), size)
-            order = np.argsort(np.where(eligible[targets], -best, np.inf), axis=1, kind="stable")
-            likeliest[targets[:, None], order[:, :LIKELIEST]] = True
+            order = np.argsort(np.where(eligible[targets], -best, np.inf), axis=1, kind="stable")[:, :MOST]
+            clear = (np.take_along_axis(best, order, axis=1) > CLEAR) & (not first)
+            likeliest[targets[:, None], order] = clear | (np.arange(MOST) < LIKELIEST)
 
         n_chunks = -(-len(unexplained) * size**2 // CHUNK)
         work.parallel(sift, np.array_split(np.arange(size), min(n_chunks, size)))
