@@ -20,6 +20,8 @@ from hawkesviz import work
 from tests import networks
 from tests.scoring import against_the_paper
 
+FIRST_RELEASE = {"football": 0.207, "pass_zones": 0.328, "spikes": 0.490, "drums": 0.334}  # errors, by `real`
+
 
 def compare(cells, repeats, target, **options):
     """`cells` maps a name to a function from a seed to (truth, number of paths)."""
@@ -40,7 +42,7 @@ def compare(cells, repeats, target, **options):
     print(f"Of {totals.likely:.0f} edges with a mean probability of {totals.promised / totals.likely:.3f}:")
     report("    share that is real, less that", (totals.real - totals.promised) / totals.likely, -0.07, 0.07)
     report("Coverage of the 90% intervals", totals.covered / totals.edges, 0.85, 0.95)
-    return means.mean()
+    return means.assign(better=means[["PI", "ERMLR"]].min(axis=1)).mean()
 
 
 def paper():
@@ -49,7 +51,8 @@ def paper():
         for (number, size), truth in beds().items()
         for n_paths in (300, 600, 1500)
     }
-    means = compare(cells, 5, 0.5)
+    means = compare(cells, 5, 0.42, estimate_decay=True)
+    report("The same with nothing given", means["ours, auto"] / means.better, high=0.46)
     report("Hamming distance over the Lasso's", means["our Hamming"] / means["Lasso Hamming"], high=0.25)
     report("l2 distance over the Lasso's", means["our l2"] / means["Lasso l2"], high=0.6)
 
@@ -109,6 +112,7 @@ def real():
         paths = hz.read_events(folder / f"{name}.csv", trials=folder / f"{name}.trials.csv")
         errors = pd.DataFrame(work.parallel(partial(real_errors, paths), range(3))).mean()
         print(name, errors.round(3).to_dict())
+        report("    ours, against release 0.1.0's plus 0.01", errors.ours, high=FIRST_RELEASE[name] + 0.01)
         for rivals, best in (
             ("logistic and forest", errors.iloc[:2].min()),
             ("all three", errors.iloc[:3].min()),

@@ -31,7 +31,7 @@ def three_sources(random, size):
 
 
 def delayed_network(size, events, seed=SEED):
-    """Each edge has a log-normal delay of its own, from a twentieth of a component's mean gap to a whole one."""
+    """Each edge has a log-normal delay of its own, from a twentieth of a component's gap to a whole one."""
     random = np.random.default_rng([seed, size])
     weights, means = three_sources(random, size), np.exp(random.uniform(-4, -1, (size, size)))
 

@@ -328,7 +328,7 @@ def rush_hours_for_a_week(random, size, events):
 def office_hours(random, size, events):
     """Weekdays from nine to five, in a zone whose clocks change in the middle."""
     clock = pd.date_range("2024-03-04", periods=56 * 288, freq="5min", tz="Europe/Paris")
-    shape = 0.05 + (clock.hour >= 9) * (clock.hour < 17) * (clock.dayofweek < 5)
+    shape = 0.05 + (clock.hour >= 9) * (clock.hour < 17) * (clock.day_of_week < 5)
     rates = random.uniform(0.5, 1.5, (size, 1)) * shape / shape.mean() * events / size / (56 * DAY)
     return _independent(dated(*poisson(random, rates, 56 * DAY), "2024-03-04", "Europe/Paris", window="1D"))
 

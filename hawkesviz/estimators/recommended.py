@@ -14,8 +14,9 @@ from hawkesviz.estimators.cautions import FitWarning, cautions
 from hawkesviz.estimators.decay import given_decay
 from hawkesviz.estimators.discriminative import Blend, Summaries, fit_blend
 from hawkesviz.estimators.folds import Folds, make_folds
+from hawkesviz.estimators.pooled.fitting import check_size, fit_posterior
 from hawkesviz.estimators.pooled.models import mean_models
-from hawkesviz.estimators.pooled.posterior import Posterior, check_size, fit_posterior
+from hawkesviz.estimators.pooled.posterior import Posterior
 from hawkesviz.estimators.pooled.report import Findings, findings
 from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths

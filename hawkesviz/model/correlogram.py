@@ -79,8 +79,8 @@ def listed_correlograms(
         n_quick = len(edges) - 1
     n_slow, wanted = len(edges) - 1 - n_quick, past.order[rows[past.order] >= 0]
 
-    # Blocks of rows each pass over all events, so a long job is first halved in time. The halves do not depend
-    # on the number of threads, and so neither do the sums.
+    # Blocks of rows each pass over all events, so a long job is first halved in time. The halves do not
+    # depend on the number of threads, and so neither do the sums.
     spans = np.array_split(wanted, 2 if len(wanted) > LONG else 1)
     quick, slow = np.zeros((len(spans), n_pairs, n_quick, 2)), np.zeros((len(spans), 2, n_pairs, n_slow))
     n_blocks = min(max(work.available_threads() // len(spans), 1 + 2 * n_pairs * n_slow // CACHED), n_rows)

@@ -10,7 +10,7 @@ import hawkesviz as hz
 from hawkesviz.estimators.pooled import propagation
 from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.expansion import expand
-from hawkesviz.estimators.pooled.posterior import fit_posterior
+from hawkesviz.estimators.pooled.fitting import fit_posterior
 from hawkesviz.estimators.pooled.sample import Sample
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.estimators.pooled.state import Parameters, State

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.integrate import trapezoid
 
 import hawkesviz as hz
-from hawkesviz.estimators.pooled import posterior
+from hawkesviz.estimators.pooled import fitting
 from tests import cases
 from tests.scoring import against_the_truth
 
@@ -82,7 +82,7 @@ def test_with_no_edge_no_time_scale_is_claimed():
 def test_an_explosive_or_unfinished_fit_says_so(monkeypatch):
     with pytest.warns(hz.FitWarning, match="explosive"):
         hz.HawkesNetwork().fit(draw(cases.explosive, events=5000).paths)
-    monkeypatch.setattr(posterior, "MAX_ROUNDS", 3)
+    monkeypatch.setattr(fitting, "MAX_ROUNDS", 3)
     with pytest.warns(hz.FitWarning, match="not converged in 3 rounds"):
         assert not hz.HawkesNetwork().fit(draw(cases.exponential, 3, 3000).paths).converged_
 

@@ -10,11 +10,9 @@ from hawkesviz import work
 from hawkesviz.estimators.pooled.candidates import Candidates, units
 from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply, expand
 from hawkesviz.estimators.pooled.gains import first_variances, variance_step
-from hawkesviz.estimators.pooled.knots import choose_background
 from hawkesviz.estimators.pooled.marks import slope_step
 from hawkesviz.estimators.pooled.profiles import FREE, knot_step, without_knots
 from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
-from hawkesviz.estimators.pooled.renewal import MARGIN, renewal_log_likelihood
 from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.sample import LULL, Sample
 from hawkesviz.estimators.pooled.search import Screen, Search
@@ -23,6 +21,7 @@ from hawkesviz.estimators.pooled.state import Parameters, State
 from hawkesviz.estimators.pooled.strides import Strides, limit_rows, trusted_shares
 from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.background import Background
 from hawkesviz.model.correlogram import lag_bins
 from hawkesviz.model.hawkes import as_seen
 from hawkesviz.model.marks import Marks
@@ -39,47 +38,29 @@ STIFF = 100.0  # the log-likelihood of a row's step that shows, if it recurs, th
 BINS_AN_OCTAVE = 4  # They then resolve the narrowest shape. A given exponential needs half as many.
 # A classifier scores every path under every class, which inhibition makes a hundred times slower.
 MAX_INHIBITED_EVENTS = 32_000
-MAX_PAIRS = 12_000_000  # classes × components². What is kept of each pair then takes about 4 GB.
-
-
-def check_size(n_classes: int, size: int) -> None:
-    if n_classes * size**2 > MAX_PAIRS:
-        limit = int(np.sqrt(MAX_PAIRS / n_classes))
-        raise ValueError(
-            f"With {n_classes} classes the recommended estimator's limit is {limit} "
-            f"components, and there are {size}. Use fewer, or the paper's method."
-        )
-
-
-def fit_posterior(
-    paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
-) -> "Posterior":
-    """With no `decay`, the kernels' shapes are learnt, and so is whether effects add up or renew.
-
-    `codes` are the paths' classes, and `tick` is that of the clock, whose times must have been spread.
-    """
-    posterior = Posterior(as_seen(paths, None, renewal=False), codes, decay, tick, knowledge)
-    posterior.iterate(FRESH_ROUNDS)
-    least = posterior.log_likelihood + MARGIN * paths.n_events
-    if decay is None and renewal_log_likelihood(paths) > least:
-        renewed = Posterior(as_seen(paths, None, renewal=True), codes, decay, tick, knowledge)
-        renewed.iterate(FRESH_ROUNDS)
-        if renewed.log_likelihood > least:
-            posterior = renewed
-    posterior.iterate(MAX_ROUNDS)
-    return posterior
 
 
 class Posterior:
-    """The posterior of each class's network. It starts with no edge; see `fit_posterior`."""
+    """The posterior of each class's network. It starts with no edge, on the `background`'s knots.
+
+    With no `decay`, the kernels' shapes are learnt. `codes` are the paths' classes, and `tick` is that of
+    the clock, whose times must have been spread.
+    """
 
     marginals: Marginals
     moves: np.ndarray  # the size of each target's last step
     drifting: bool  # whether that step changed the gains
 
     def __init__(
-        self, paths: Paths, codes: np.ndarray, decay: float | None, tick: float, knowledge: Knowledge
+        self,
+        paths: Paths,
+        codes: np.ndarray,
+        decay: float | None,
+        tick: float,
+        knowledge: Knowledge,
+        background: Background,
     ) -> None:
+        self.background = background
         self.decay, self.knowledge, self.renewal = decay, knowledge, paths.renewal
         self.n_rounds, self.earliest, self.searching, self.converged = 0, FEWEST_ROUNDS, True, False
         with work.step("Fitting the networks", 0, 10):
@@ -137,7 +118,6 @@ class Posterior:
             Propagation(rates, self.knowledge.allowed),
             Screen.blank(n_classes, size),
         )
-        self.background = choose_background(paths, codes)
         uneven = knot_values(self.background, size).min(axis=1) < 4 * LULL
         self.search = Search(
             self.dictionary, sources, self.units, totals, self.durations.sum(), tick, uneven, self.knowledge

@@ -61,7 +61,7 @@ def _findings(posterior: Posterior, roles: Roles, code: int) -> Findings:
     probability = listed.matrix(np.minimum(1 - posterior.marginals.pairs.weights[code, :, 0], 0.5))
     probability[kernels[~kernels.of_population].pairs] = 0
     np.maximum.at(probability, kernels[is_edge].pairs, chances[is_edge])
-    probability = np.clip(probability, 0, 1) * np.outer(fires[:-1], fires[:-1])
+    probability = np.clip(probability, 0, 1) * np.outer(fires[:-1], fires[:-1]) * posterior.knowledge.allowed
 
     # An edge's effect is what gets through the link, plus the events that a coarse clock put before their
     # cause.
