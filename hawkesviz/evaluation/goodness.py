@@ -111,7 +111,7 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
     owners, pairs, n_tests = paths.owners, [], 0
     for code in np.unique(codes):
         with work.step("Testing the fit", code, len(models)):
-            own, process = paths[codes == code], models[code].process
+            own, process = models[code].weigh(paths[codes == code]), models[code].process
             (trace,) = traces([process], own, grid(own.end_times, np.arange(own.n_components)))
             rescaled[codes[owners] == code] = trace.compensators[: own.n_events]
             totals[codes == code] = trace.compensators[own.n_events :].reshape(len(own), -1)

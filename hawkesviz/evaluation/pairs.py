@@ -12,15 +12,14 @@ import numpy as np
 from scipy.special import betainc
 
 from hawkesviz import work
+from hawkesviz.evaluation.controls import CONTROLS, draw_controls
 from hawkesviz.evaluation.lagged import Weighted, lagged_sums
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.correlogram import lag_bins
-from hawkesviz.model.features import Points, event_points, features, grouped, history, merge, probes
-from hawkesviz.model.kernels import POPULATION, Terms
-from hawkesviz.model.likelihood import Process, on_paths, rates_at
+from hawkesviz.model.features import Points, event_points, features, grouped, history, merge
+from hawkesviz.model.likelihood import Process, rates_at
 from hawkesviz.model.link import link
 
-CONTROLS = 4  # for each event. Their noise then adds a quarter to the variance.
 MOST_CONTROLS = 4_000_000  # More are taken for a part of the targets at a time, to save memory.
 GROUP = 8  # Targets that share a pass over the events. With more, their sums leave the processor's cache.
 FEWEST = 10  # events and controls in a bin. With fewer it could hardly reject, and would dilute the rest.
@@ -69,7 +68,8 @@ def _weighted_points(
     λ is scaled to the number of events, so that a wrong baseline is not blamed on a pair.
     """
     size, excitation = paths.n_components, process.terms[process.terms.weights > 0]
-    points = merge(event_points(paths), _controls(process.baseline, excitation, paths, targets, random))[0]
+    controls = draw_controls(process.baseline, excitation, paths, targets, random)
+    points = merge(event_points(paths), controls)[0]
     excited = features(paths, points, excitation, np.zeros(len(excitation), int), 1)[:, 0]
     densities = np.maximum(process.baseline[points.targets] + excited, 1e-300)
     weights = link(*rates_at(process, paths, points)) / densities * ~points.observed
@@ -146,45 +146,3 @@ def _lag_edges(paths: Paths, tick: float) -> np.ndarray:
     """Bins that grow fourfold. On a coarse clock the first holds the blurred lags under two ticks."""
     edges = lag_bins(paths, 1, tick)[1::2]
     return np.unique(np.r_[0, 2 * tick, edges[edges > 3 * tick]])
-
-
-def _controls(
-    baseline: np.ndarray, excitation: Terms, paths: Paths, targets: np.ndarray, random: np.random.Generator
-) -> Points:
-    """Poisson points for each target, at a rate in proportion to its baseline plus its excitation."""
-    whole = paths.cut.recordings if paths.cut else paths
-    order, starts = grouped(whole.kinds, paths.n_components)
-    counts, clock = np.bincount(paths.kinds, minlength=paths.n_components), np.r_[0, paths.end_times.cumsum()]
-    # The events lie end to end, each as long as its strength, so that a uniform draw picks a parent.
-    lengths = np.r_[
-        0, np.ones(whole.n_events) if whole.strengths is None else whole.strengths[order]
-    ].cumsum()
-    parts, recordings = [probes(*np.zeros((3, 0)))], whole.owners
-    for target in targets.tolist():
-        work.checkpoint()
-        terms = excitation[excitation.targets == target]
-        of_all = terms.sources == POPULATION
-        total = baseline[target] * clock[-1] + terms.weights @ np.where(
-            of_all, paths.n_events, counts[terms.sources]
-        )
-        if not total:
-            continue
-        scale = CONTROLS * counts[target] / total
-        moments = np.sort(random.uniform(0, clock[-1], random.poisson(scale * baseline[target] * clock[-1])))
-        owners = np.searchsorted(clock[:-1], moments, side="right") - 1
-        times = np.minimum(moments - clock[owners], paths.end_times[owners])
-        parts.append(probes(owners, times, np.full(len(owners), target)))
-
-        first = np.where(of_all, 0, lengths[starts[terms.sources]])
-        last = np.where(of_all, whole.n_events, lengths[starts[terms.sources + 1]])
-        term = np.repeat(np.arange(len(terms)), random.poisson(scale * terms.weights * (last - first)))
-        drawn = random.uniform(first[term], last[term])
-        places = drawn.astype(int)
-        if whole.strengths is not None:  # which the population's terms do not heed
-            places = np.where(of_all[term], places, np.searchsorted(lengths[1:-1], drawn, side="right"))
-        parents = order[places]
-        lags = terms.scales[term] * random.gamma((terms.rises / terms.falls)[term]) ** (1 / terms.falls[term])
-        parts.append(on_paths(paths, recordings[parents], whole.times[parents] + lags, target))
-    controls = Points(*map(np.concatenate, zip(*parts, strict=True)))
-    nearly = np.argsort(clock[controls.owners] + controls.times)  # which spares `merge` most of its work
-    return Points(*(field[nearly] for field in controls))

@@ -326,6 +326,7 @@ def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel
     terms, acts = model.process.terms, np.zeros(model.adjacency.shape, bool)
     acts[terms.targets, terms.sources] = True
     acts[terms.targets[terms.sources == POPULATION]] = True
+    acts |= model.renewal  # Any event then ends the effects of the others.
     graph = sparse.csr_array(acts)
     kept = np.union1d(
         *(breadth_first_order(graph, end, return_predecessors=False) for end in (source, target))
@@ -350,6 +351,7 @@ def _upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel
         shared=renumbered(model.shared),
         marks=marks,
         inputs=tuple(map(str, np.flatnonzero(~model.process.explained[kept]))),
+        renewal=model.renewal,
     )
     return small, kept
 

@@ -204,3 +204,10 @@ def test_activity_that_follows_all_components_keeps_them_all():
     assert profile._upstream(model, 0, 1)[1].tolist() == [0, 1, 2, 3]
     small, kept = profile._upstream(model, 0, 2)
     assert kept.tolist() == [0, 2] and not len(small.shared)
+
+
+def test_the_band_follows_renewal_by_a_component_that_excites_nothing():
+    model = hz.HawkesModel([0.5, 0.1, 2], [[0, 0, 0], [3, 0, 0], [0, 0, 0]], 1, renewal=True)
+    paths = model.simulate(100, 20)
+    assert not hz.lag_profile(paths, model, 0, 1, **QUICK).leaves_band
+    assert hz.lag_profile(paths, replace(model, renewal=False), 0, 1, **QUICK).leaves_band
