@@ -28,6 +28,7 @@ COVERED = (
     cases.daily_rhythms,
     cases.own_gains,
     futures.inhibition_marks_and_drift,
+    futures.rounds,
 )
 EVENTS_AHEAD = 10, 100  # a component, for a short horizon and a long one
 

@@ -56,6 +56,16 @@ def inhibition_marks_and_drift(random, size, events):
     return cases.Case(cases.as_paths([(times, kinds)], steps, size, marks=marks), None)
 
 
+def rounds(random, size, events):
+    """One actor's steps: each kind is followed by one of two others, after a gamma delay of its own."""
+    following = (np.arange(size)[:, None] + [1, 2]) % size
+    means, kinds = random.uniform(0.5, 2, size), [0]
+    for second in random.random(events - 1) < 0.25:
+        kinds.append(following[kinds[-1], int(second)])
+    times = np.r_[1, random.gamma(3, means[kinds[:-1]] / 3)].cumsum()
+    return cases.Case(cases.as_paths([(times, np.array(kinds))], times[-1], size), None)
+
+
 def exact_means(model, path, horizon):
     """The mean counts after the end of a path, for positive edges on one exponential and no background."""
     size, decay, end = model.n_components, model.decay, path.end_times[0]

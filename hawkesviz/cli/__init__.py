@@ -3,6 +3,7 @@
 import click
 
 from hawkesviz.cli.fit import fit, predict
+from hawkesviz.cli.forecast import forecast
 from hawkesviz.cli.serve import serve
 from hawkesviz.cli.study import study
 from hawkesviz.cli.terminal import Commands
@@ -20,4 +21,5 @@ def main() -> None:
 main.add_command(serve)
 main.add_command(fit)
 main.add_command(predict)
+main.add_command(forecast)
 main.add_command(study)

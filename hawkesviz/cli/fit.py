@@ -26,6 +26,7 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
         f"--{role}": {"metavar": "COLUMN", "help": f"The {role} column, if its name is not an obvious one."}
         for role in ("time", "component", "path", "label", "group", "count")
     },
+    "--mark": {"metavar": "COLUMN", "help": "A number for each event, such as its magnitude."},
     "--keep": {
         "metavar": "COLUMN=VALUES",
         "multiple": True,

@@ -28,6 +28,11 @@ class Network(BaseEstimator):
     model_: HawkesModel
     decay_: Any
 
+    def _measure(self, paths: Paths) -> None:
+        """Keep what a forecast needs to know of the training data."""
+        self.duration_ = float(paths.end_times.sum())
+        self.mean_rates_ = np.bincount(paths.kinds, minlength=paths.n_components) / self.duration_
+
     def _adopt(self, model: HawkesModel) -> None:
         self.model_, self.components_ = model, model.names
         self.baseline_, self.adjacency_, self.decay_ = model.baseline, model.adjacency, model.decay
@@ -52,7 +57,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     model_: HawkesMixture
 
     def _read_labels(self, paths: Paths, y: Any) -> np.ndarray:
-        """Set `classes_` and `training_range_`, and give each path's index into it."""
+        """Set `classes_`, note what each class's paths are like, and give each path's class by index."""
         check_training(paths)
         self.classes_, codes = np.unique(labels_of(paths, y), return_inverse=True)
         if len(self.classes_) < 2:
@@ -60,6 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 f"A classifier needs two classes, but there is only one class: {self.classes_[0]}."
             )
         self.training_range_ = TrainingRange.of(paths, codes)
+        self.duration_, self.mean_rates_ = np.bincount(codes, paths.end_times), self.training_range_.rates
         return codes
 
     def _adopt(self, mixture: HawkesMixture) -> None:

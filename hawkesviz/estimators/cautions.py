@@ -26,7 +26,10 @@ def branching_ratio(adjacency: np.ndarray) -> float:
 
 def cautions(fitted: Any) -> list[str]:
     found = []
-    if hasattr(fitted, "adjacency_") and (ratio := branching_ratio(fitted.adjacency_)) >= 1:
+    model = getattr(fitted, "model_", None)
+    # Under renewal each event is followed by the next, so the ratio is about 1, but effects never add up.
+    renews = any(getattr(one, "renewal", False) for one in getattr(model, "models", [model]))
+    if hasattr(fitted, "adjacency_") and not renews and (ratio := branching_ratio(fitted.adjacency_)) >= 1:
         found.append(
             f"The fitted network is explosive: each generation of events makes {ratio:.2f} times as many. "
             "It may describe these paths, but its activity would grow without bound on longer ones."

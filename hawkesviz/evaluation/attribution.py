@@ -165,7 +165,8 @@ class Attribution:
         model = self._classes[self._codes[np.searchsorted(self.paths.offsets, event, side="right") - 1]].model
         places, added = possible_parents(self._whole, model, self._places[event], count)
         rows = self._rows_of(places, np.full(len(places), event))
-        return self._events(rows[rows >= 0]).assign(probability=added[rows >= 0] / self._proposed[event])
+        probabilities = np.minimum(added / self._proposed[event], self.triggered[event])
+        return self._events(rows[rows >= 0]).assign(probability=probabilities[rows >= 0])
 
     def rates(self, times: Any, path: int = 0, components: Any = None) -> pd.DataFrame:
         """The fitted rate at some times on the path at an index, split into its three parts.

@@ -75,7 +75,9 @@ class Backtest:
 class Split(NamedTuple):
     past: Paths
     future: Paths
-    starts: np.ndarray | None  # where each path's future begins, unless all of it is future
+    starts: (
+        np.ndarray
+    )  # Each path's future follows this time. An event at 0 started its path, and is history.
 
 
 def backtest(
@@ -108,10 +110,9 @@ def backtest(
     if horizon is not None:
         horizon = read_length(paths, "horizon", horizon)
     past, future, starts = _split(joined(paths), at)
-    begins = np.zeros(len(future)) if starts is None else starts
-    if not past.n_events or not (future.times > begins[future.owners]).any():
+    if not past.n_events or not (future.times > starts[future.owners]).any():
         raise ValueError("There must be events both in the past and in the future; choose another `at`.")
-    lengths = future.end_times - begins
+    lengths = future.end_times - starts
     if horizon is None:
         rate = past.n_events / past.end_times.sum() / past.n_components
         horizon = min(EVENTS_AHEAD / rate, lengths.sum() / ORIGINS, np.median(lengths) / 2 or np.inf)
@@ -129,12 +130,11 @@ def backtest(
         lasso = HawkesLasso(decay="auto", **wiring).fit(past)
         rivals = {EXPONENTIAL: replace(lasso.model_, inputs=model.inputs), **_without_edges(model, past)}
     rows, scored = {}, spread(future, clock_tick(past), seed, pooled=True)
-    counted = model.process.explained[scored.kinds]
-    n_future = int((counted if starts is None else counted & (scored.times > starts[scored.owners])).sum())
+    n_future = int((model.process.explained[scored.kinds] & (scored.times > starts[scored.owners])).sum())
     for index, (name, one) in enumerate({NETWORK: fitted, **rivals}.items()):
         with work.step("Scoring the future", len(rivals) + 1 + index, 2 * len(rivals) + 2):
             score = model_of(one).log_likelihood(scored, starts).sum() / max(n_future, 1)  # type: ignore[call-arg]
-            rows[name] = score, covered(one, future, begins, horizon, seed).mean()
+            rows[name] = score, covered(one, future, starts, horizon, seed).mean()
     table = pd.DataFrame.from_dict(rows, "index", columns=["log_likelihood", "coverage"]).rename_axis("model")
     return Backtest(table, fitted, past.n_events, n_future, float(horizon), paths.time_unit)
 
@@ -145,7 +145,7 @@ def _split(paths: Paths, at: Any) -> Split:
         if paths.calendar is not None:
             order = np.argsort(paths.calendar.zeros, kind="stable")
         count = round(PAST * len(paths))
-        return Split(paths[order[:count]], paths[order[count:]], None)
+        return Split(paths[order[:count]], paths[order[count:]], np.zeros(len(paths) - count))
     past = until(paths, PAST * paths.end_times if at is None else at)
     return Split(past, paths, past.end_times)
 

@@ -13,8 +13,9 @@ from hawkesviz.events.moments import read_length, read_moments
 from hawkesviz.events.paths import Paths, component_index, convert
 from hawkesviz.model import thinning
 from hawkesviz.model.hawkes import HawkesModel, check_paths
-from hawkesviz.model.outlook import Added, Outlook
+from hawkesviz.model.outlook import Outlook
 from hawkesviz.model.recordings import stretch
+from hawkesviz.model.thinning import Added
 
 # Futures that share a random stream, and a part of the limit on events. It is fixed, so that threads do not
 # change the result, and small, so that an explosion soon uses up that part.
@@ -138,7 +139,7 @@ class _Sampler:
     ) -> list[Futures]:
         model = self.uncertain.model
         outlook = Outlook(model, paths, index, at, self.horizon)
-        (knots, rates), legacy = outlook.background(), outlook.legacy(self.added)
+        (knots, rates), legacy = outlook.background(), outlook.legacy()
         factors = self.uncertain.edge_factors(random, count)
         levels = (
             outlook.levels(random, count)
@@ -159,6 +160,7 @@ class _Sampler:
                 weights,
                 *self.rules,
                 legacy,
+                self.added,
                 explained,
                 self.steps,
                 self.limit,
@@ -196,7 +198,7 @@ def _added(model: HawkesModel, paths: Paths, names: list[str], add: Any) -> Adde
             strength = float(model.marks.strengths(checks.finite("The mark to `add`", rest[1]), kind))
         events.append((delay, kind, strength))
     delays, kinds, strengths = np.array(sorted(events)).reshape(-1, 3).T.copy()
-    return Added(convert(delays, paths.time_unit, model.time_unit), kinds.astype(np.int32), strengths)
+    return Added(convert(delays, paths.time_unit, model.time_unit), kinds.astype(int), strengths)
 
 
 def _cut(names: list[str], cut: Any) -> np.ndarray:

@@ -6,19 +6,16 @@ shapes of the kernels, shared activity and the marks' slope are taken as fitted.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from hawkesviz import work
 from hawkesviz.estimators.base import positions
 from hawkesviz.evaluation.answers import classes_of, model_of, networks
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import CONSTANT
 from hawkesviz.model.hawkes import HawkesModel
-from hawkesviz.model.kernels import POPULATION
 from hawkesviz.tables.cells import as_text
 
 INTERVAL_WIDTH = 2 * ndtri(0.95)  # of a 90% interval, in standard deviations
@@ -33,6 +30,7 @@ class UncertainModel:
     probabilities: np.ndarray
     relative_errors: np.ndarray
     duration: float  # of the training data; infinite if that is not known
+    mean_rates: np.ndarray  # of each component in the training data
 
     @property
     def pairs(self) -> tuple[np.ndarray, ...]:
@@ -52,33 +50,20 @@ class UncertainModel:
 
     def baseline_factors(self, random: np.random.Generator, edge_factors: np.ndarray) -> np.ndarray:
         """What multiplies each baseline, if the edges have those factors: samples by components."""
-        (targets, sources), baseline, rates = self.pairs, self.model.baseline, self._mean_rates
+        (targets, sources), baseline, rates = self.pairs, self.model.baseline, self.mean_rates
         changes = random.normal(0, np.sqrt(rates / self.duration), (len(edge_factors), len(baseline)))
         np.subtract.at(changes.T, targets, ((edge_factors - 1) * self.effects * rates[sources]).T)
-        return np.maximum(1 + changes / np.maximum(baseline, 1e-300), 0)
-
-    @cached_property
-    def _mean_rates(self) -> np.ndarray:
-        """Those at which activity settles, or the baselines if it does not."""
-        model, shared = self.model, self.model.shared
-        size, common = model.n_components, shared.sources == POPULATION
-        weights = (
-            shared[~common].totals(size) + np.c_[np.bincount(shared.targets, shared.weights * common, size)]
-        )
-        weights[self.pairs] += self.effects
-        try:
-            with work.serial_blas():
-                rates = np.linalg.solve(np.eye(size) - weights, model.baseline)
-        except np.linalg.LinAlgError:
-            return model.baseline
-        return rates if (rates >= 0).all() else model.baseline
+        # A baseline cannot lose more than it has. It gains no more either, so that its mean stays as fitted.
+        return 1 + np.clip(changes, -baseline, baseline) / np.maximum(baseline, 1e-300)
 
 
 def uncertain_models(fitted: Any) -> list[UncertainModel]:
     """One for each class. A bare model is certain, and so are the edges of an estimator with no intervals."""
     found, classes = [], list(networks(fitted).values())
     durations = np.broadcast_to(getattr(fitted, "duration_", np.inf), len(classes))
-    for network, duration in zip(classes, durations, strict=True):
+    # A bare model, or a fit that release 0.1 saved, has no rates but its baselines.
+    rates = np.atleast_2d(getattr(fitted, "mean_rates_", [network.model.baseline for network in classes]))
+    for network, duration, mean_rates in zip(classes, durations, rates, strict=True):
         pairs = np.nonzero(network.model.adjacency)
         effects = network.adjacency[pairs]
         probabilities, errors = np.ones(len(effects)), np.zeros(len(effects))
@@ -88,7 +73,8 @@ def uncertain_models(fitted: Any) -> list[UncertainModel]:
                 (network.upper - network.lower)[pairs] / INTERVAL_WIDTH / np.maximum(np.abs(effects), 1e-300)
             )
         model = _with_drift(network.model, duration)
-        found.append(UncertainModel(model, effects, probabilities, errors * (effects != 0), duration))
+        errors *= effects != 0
+        found.append(UncertainModel(model, effects, probabilities, errors, duration, mean_rates))
     return found
 
 

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hawkesviz import checks
-from hawkesviz.events import zones
 from hawkesviz.events.paths import SECONDS, Paths
-from hawkesviz.events.times import Times, read_lengths
+from hawkesviz.events.times import Times, read_date, read_lengths
 
 ROUNDING = 1e-6  # seconds, by which a date may differ from the time that it was made from
 
@@ -38,9 +37,12 @@ def read_moments(paths: Paths, name: str, given: Any) -> tuple[np.ndarray, np.nd
     if len(outside):
         owner = owners[outside[0]]
         start, end = shown(paths, np.array([owner, owner]), np.array([0, paths.end_times[owner]]))
-        raise ValueError(
+        message = (
             f"`{name}` is {moments[outside[0]]}, but path {paths.ids[owner]} runs from {start} to {end}."
         )
+        if times[outside[0]] > paths.end_times[owner]:
+            message += " If it was recorded for longer, say so with `end_time`."
+        raise ValueError(message)
     return owners, times
 
 
@@ -49,14 +51,7 @@ def _time(paths: Paths, owner: Any, name: str, moment: Any) -> float:
         return float(moment)
     if paths.calendar is None or isinstance(moment, datetime.timedelta | np.timedelta64):
         return read_length(paths, name, moment, zero=True)
-    try:
-        # Text must be in ISO form: other forms may have the day or the month first.
-        date = pd.Timestamp(datetime.datetime.fromisoformat(moment) if isinstance(moment, str) else moment)
-        seconds = date.timestamp()
-    except (TypeError, ValueError):
-        raise ValueError(f"`{name}` must be a date such as 2016-06-10 08:30, not {moment!r}.") from None
-    if date.tz is None:
-        seconds = float(zones.first_shown(paths.calendar, np.array(seconds)))
+    seconds = read_date(name, moment, paths.calendar)
     second, end = 1 / SECONDS[paths.time_unit or "s"], paths.end_times[owner]
     time = (seconds - paths.calendar.zeros[owner]) * second
     # A date that is copied from an event, or from a path's end, must not fall on the wrong side of it.

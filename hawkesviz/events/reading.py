@@ -55,7 +55,7 @@ def read_events(
     trials : a table with a row for each path: path, and any of label, group, start, end, duration.
     window : a length such as 30 or "1D" to cut a recording by, or a pair such as (-0.2, 0.5) around each
         start.
-    end_time : the length of each path.
+    end_time : the length of each path. For a dated log it may be the date up to which it was kept.
     time, component, path, label, group, count : the names of columns. None guesses, and "" means none.
     mark : the name of a column with a number for each event, such as its magnitude. It is never guessed.
     keep : chooses rows by their values, as {"Status": ["START", "POINT"]} or "Status=START,POINT".

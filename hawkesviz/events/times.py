@@ -222,6 +222,28 @@ def with_unit(lengths: str, unit: str) -> str:
     return " to ".join(map(stated, _parts(lengths)))
 
 
+def is_date(given: Any) -> bool:
+    """Whether an option's value is meant as a date, and not as a length."""
+    if isinstance(given, str):
+        return bool(_DAY.match(given.strip()))
+    return isinstance(given, datetime.date | np.datetime64)
+
+
+def read_date(name: str, given: Any, zone: Calendar | None) -> float:
+    """In seconds from 1970. A date with no zone of its own is on the wall clock of `zone`."""
+    try:
+        # Text must be in ISO form: other forms may have the day or the month first.
+        date = pd.Timestamp(
+            datetime.datetime.fromisoformat(given.strip()) if isinstance(given, str) else given
+        )
+        seconds = date.timestamp()
+    except (TypeError, ValueError):
+        raise ValueError(f"`{name}` must be a date such as 2016-06-10 08:30, not {given!r}.") from None
+    if date.tz is None and zone is not None:
+        return float(zones.first_shown(zone, np.array(seconds)))
+    return seconds
+
+
 def read_lengths(name: str, given: Any, events: Times) -> Times:
     """`window` or `end_time` in the events' unit, from one or several numbers or durations such as "1D"."""
     if isinstance(given, str):

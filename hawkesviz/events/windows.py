@@ -9,7 +9,7 @@ import numpy as np
 from hawkesviz.events import cutting, extents, zones
 from hawkesviz.events.columns import Names
 from hawkesviz.events.paths import convert
-from hawkesviz.events.times import Times, finest_decimals, read_lengths
+from hawkesviz.events.times import Times, finest_decimals, is_date, read_date, read_lengths
 
 _ROUNDING = 4e-16  # the relative error of a sum of two floats
 
@@ -68,7 +68,12 @@ def find_windows(data: Recordings, window: Any, end_time: Any) -> Windows:
     if (around or end_time is not None) and (data.end or data.duration):
         data.notes.append("The ends in the trials table gave way to the window or end time that was given.")
         data.end = data.duration = None
-    if end_time is not None:
+    if data.times.dated and is_date(end_time):
+        end, last = read_date("end_time", end_time, data.times.zone), data.times.values.max()
+        if end < last:
+            raise ValueError(f"`end_time` is {end_time}, but the events go on to {data.times.show(last)}.")
+        data.end = Times(np.full(len(data.ids), end))
+    elif end_time is not None:
         lengths = read_lengths("end_time", end_time, data.times).values
         if len(lengths) not in (1, len(data.ids)) or lengths.min() <= 0:
             raise ValueError(f"`end_time` must be a positive number, or one for each path, not {end_time!r}.")

@@ -5,7 +5,6 @@ depends on the model's memory, and not on the length of the recording.
 """
 
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,14 +20,6 @@ from hawkesviz.model.timetable import Timetable, knot_values
 
 # Lags grow by this ratio, so that the narrowest bump, a tenth of its delay wide, spans several of them.
 LAG_RATIO = 1.06
-
-
-class Added(NamedTuple):
-    """Events that are supposed to happen, at some delays after the origin."""
-
-    delays: np.ndarray
-    kinds: np.ndarray
-    strengths: np.ndarray
 
 
 class Outlook:
@@ -79,29 +70,16 @@ class Outlook:
             )
         return levels
 
-    def legacy(self, added: Added) -> Legacy:
-        """What the history and the `added` events leave to each term."""
+    def legacy(self) -> Legacy:
+        """What the history leaves to each term."""
         terms = self.process.terms
         channels, channel_of = terms.channels()
         briefest = min(terms.means.min(initial=np.inf), self.horizon) / 20  # An exponential falls by 5%.
         count = int(np.log(self.horizon / briefest) / np.log(LAG_RATIO)) + 2
-        lags = np.add.outer(np.r_[0, added.delays], np.r_[0, np.geomspace(briefest, self.horizon, count)])
-        lags = np.unique(np.minimum(lags, self.horizon))
+        lags = np.unique(np.r_[0, np.geomspace(briefest, self.horizon, count)])
         assert self.recent.cut
         history = replace(self.recent.cut.recordings, renewal=self.model.renewal)
         masses = _spent(history, history.end_times[0] + lags, channels)
-        if len(added.delays):
-            events: dict[str, Any] = {
-                "times": added.delays,
-                "kinds": added.kinds,
-                "strengths": added.strengths,
-            }
-            supposed = replace(history, **events, marks=None, offsets=np.array([0, len(added.delays)]))
-            if self.model.renewal:  # The added event ends the effect of the history.
-                if added.delays.any():
-                    raise ValueError("Under renewal an event can only be added at the forecast's origin.")
-                masses[:] = 0
-            masses += _spent(supposed, lags, channels)
         return Legacy(lags, np.maximum.accumulate(masses, axis=1), channel_of)
 
 

@@ -13,6 +13,7 @@ from hawkesviz.model import thinning
 from hawkesviz.model.clusters import cluster
 from hawkesviz.model.likelihood import Process
 from hawkesviz.model.marks import Marks
+from hawkesviz.model.thinning import NO_LEGACY, NOTHING_ADDED
 from hawkesviz.model.timetable import Timetable
 
 BATCH = 128  # Paths that share a random stream. It is fixed, so that threads do not change the result.
@@ -200,7 +201,7 @@ def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np
             background = processes[label].background
             gains = _gains(random, background.gain_sd, 1) * _gains(random, background.own_gain_sd, size)
             own = knots[label], rates[label], np.where(explained[label], gains, 1), weights_of[label]
-            *events, fits = thinning.thin(random, *own, end, *rules[label], thinning.NO_LEGACY, room)
+            *events, fits = thinning.thin(random, *own, end, *rules[label], NO_LEGACY, NOTHING_ADDED, room)
             if not fits:
                 raise _too_many("has too many events", models, checks.MAX_SIMULATED_EVENTS)
             room -= len(events[0])

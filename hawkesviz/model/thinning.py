@@ -16,7 +16,8 @@ from hawkesviz.model.likelihood import Process
 from hawkesviz.model.link import link_and_slopes
 from hawkesviz.model.marks import MAX_LOG_STRENGTH, Marks
 
-UNPROMPTED, INHERITED = -1, -2  # as parents
+# As parents. A proposal of the k-th added event has the parent ADDED - k.
+UNPROMPTED, INHERITED, ADDED = -1, -2, -3
 
 
 class Rules(NamedTuple):
@@ -55,6 +56,15 @@ class Legacy(NamedTuple):
     channels: np.ndarray  # for each term
 
 
+class Added(NamedTuple):
+    """Events that are supposed to happen, whatever the intensity."""
+
+    times: np.ndarray
+    kinds: np.ndarray
+    strengths: np.ndarray
+
+
+NOTHING_ADDED = Added(np.zeros(0), np.zeros(0, int), np.zeros(0))
 NO_MARKS = MarkLaw(np.zeros(0), np.zeros(0, int), np.zeros(0, int), 0.0, np.zeros(0))
 NO_LEGACY = Legacy(np.zeros(0), np.zeros((0, 0)), np.zeros(0, np.intp))
 
@@ -82,6 +92,7 @@ def thin(
     shapes: Shapes,
     law: MarkLaw,
     legacy: Legacy,
+    added: Added,
     limit: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, bool]:
     """One path's times, kinds, parents and marks, and whether it came to its end within `limit` events.
@@ -121,7 +132,9 @@ def thin(
     peaks = np.array([gains[target] * rates[target].max() for target in range(size)])
     for target in range(size):
         heapq.heappush(queue, (random.standard_exponential() / peaks[target], target, UNPROMPTED))
-    lags, room = legacy.lags, limit + size + 2
+    for index, time in enumerate(added.times):
+        heapq.heappush(queue, (time, added.kinds[index], ADDED - index))
+    lags, room = legacy.lags, limit + len(queue) + 1
     for term, channel in enumerate(legacy.channels):
         masses = legacy.masses[channel]
         for _ in range(how_many(weights[term] * masses[-1]) if len(queue) <= room else 0):
@@ -136,7 +149,7 @@ def thin(
             heapq.heappush(queue, (now + random.standard_exponential() / peaks[target], target, parent))
             if random.random() * peaks[target] >= background(target, now):
                 continue
-        if own.inhibited[target]:
+        if own.inhibited[target] and parent > ADDED:
             rate, triggered = background(target, now), 0.0
             proposed, step = rate, min(int(np.searchsorted(lags, now, side="right")), len(lags) - 1)
             for term in own.by_target[own.target_starts[target] : own.target_starts[target + 1]]:
@@ -154,13 +167,15 @@ def thin(
             if random.random() * proposed >= link_and_slopes(rate, triggered)[0]:
                 continue
         event, mark, strength = len(times), 0.0, 1.0
-        if len(law.values):
+        if parent <= ADDED:
+            strength = added.strengths[ADDED - parent]
+        elif len(law.values):
             mark = law.values[
                 law.starts[target] + int(random.random() * (law.stops[target] - law.starts[target]))
             ]
             strength = np.exp(min(law.slope * mark - law.log_means[target], MAX_LOG_STRENGTH))
         if own.renewal:
-            queue = [entry for entry in queue if entry[2] == UNPROMPTED]
+            queue = [entry for entry in queue if entry[2] == UNPROMPTED or entry[2] <= ADDED]
             queue.append((np.inf, 0, 0))
             heapq.heapify(queue)
         marks.append(mark)
@@ -197,25 +212,29 @@ def futures(
     shapes: Shapes,
     law: MarkLaw,
     legacy: Legacy,
+    added: Added,
     explained: np.ndarray,
     steps: int,
     limit: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
     """For each row of `gains` and `weights`, a path up to the last knot, with `limit` events on average.
 
-    It gives their cumulative counts, and the time and kind of their first event that is `explained`.
+    It gives their cumulative counts, and the time and kind of their first event that is `explained`. The
+    `added` events themselves are left out.
     """
     count, size = gains.shape
     counts, end, room = np.zeros((count, steps, size), np.int32), knots[-1], limit * count
     next_times, next_kinds = np.full(count, np.inf), np.full(count, -1, np.int32)
     for sample in range(count):
-        times, kinds, _, _, whole = thin(
-            random, knots, rates, gains[sample], weights[sample], end, own, shapes, law, legacy, room
+        times, kinds, parents, _, whole = thin(
+            random, knots, rates, gains[sample], weights[sample], end, own, shapes, law, legacy, added, room
         )
         if not whole:
             return counts, next_times, next_kinds, False
         room -= len(times)
         for event, kind in enumerate(kinds):
+            if parents[event] <= ADDED:
+                continue
             counts[sample, min(int(times[event] / end * steps), steps - 1), kind] += 1
             if next_kinds[sample] < 0 and explained[kind]:
                 next_times[sample], next_kinds[sample] = times[event], kind

@@ -229,3 +229,11 @@ def test_a_duration_is_converted_and_a_bare_window_is_not_guessed():
 def test_the_path_column_may_be_the_group_too():
     paths = hz.read_events(log(3, 5), end_time=5, group="path")
     assert paths.groups.tolist() == paths.ids.tolist() == [0, 1, 2]
+
+
+def test_a_date_ends_a_log_on_its_own_wall_clock():
+    moments = pd.to_datetime(["2024-03-29 00:00", "2024-03-31 12:00"]).tz_localize("Europe/Paris")
+    log = pd.DataFrame({"time": moments})
+    assert hz.read_events(log, end_time="2024-04-01").end_times / 3600 == [71]  # The clocks go forward.
+    assert hz.read_events(log, end_time=pd.Timestamp("2024-04-01", tz="UTC")).end_times / 3600 == [73]
+    assert (hz.read_events(log, end_time="2024-04-01", window="1D").end_times / 3600).tolist() == [24, 24, 23]
