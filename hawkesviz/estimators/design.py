@@ -285,18 +285,34 @@ def _score_block(
         if not n_edges[index]:
             logs[index] += length * np.log(baselines[index])
             continue
-        base = baselines[index] / rate
-        for event in range(length):
-            ratios[event] = base
-        for edge in range(0, n_edges[index], 4):  # four sources at a time, so that the sums stay in registers
-            a, i = weights[index, edge], places[index, edge]
-            b, j = weights[index, edge + 1], places[index, edge + 1]
-            c, k = weights[index, edge + 2], places[index, edge + 2]
-            d, m = weights[index, edge + 3], places[index, edge + 3]
+        # Four sources at a time, so that the sums stay in registers. The last four are not even stored.
+        base, last = baselines[index] / rate, (n_edges[index] - 1) // 4 * 4
+        for edge in range(0, last, 4):
+            four = _four_edges(weights, places, index, edge)
             for at in range(length):
-                ratios[at] += a * block[i, at] + b * block[j, at] + c * block[k, at] + d * block[m, at]
-        product = 1.0
-        for event in range(length):
-            product *= ratios[event]
-        logs[index] += np.log(product) if 1e-250 < product < 1e250 else np.log(ratios[:length]).sum()
+                ratios[at] = (ratios[at] if edge else base) + _excited(four, block, at)
+        four, product = _four_edges(weights, places, index, last), 1.0
+        for at in range(length):
+            product *= (ratios[at] if last else base) + _excited(four, block, at)
+        if 1e-250 < product < 1e250:
+            logs[index] += np.log(product)
+        else:
+            for at in range(length):
+                logs[index] += np.log((ratios[at] if last else base) + _excited(four, block, at))
         logs[index] += length * log_rate
+
+
+@njit(inline="always")
+def _four_edges(weights: np.ndarray, places: np.ndarray, index: int, edge: int) -> tuple:
+    return (
+        (weights[index, edge], places[index, edge]),
+        (weights[index, edge + 1], places[index, edge + 1]),
+        (weights[index, edge + 2], places[index, edge + 2]),
+        (weights[index, edge + 3], places[index, edge + 3]),
+    )
+
+
+@njit(inline="always")
+def _excited(four: tuple, block: np.ndarray, at: int) -> float:
+    (a, i), (b, j), (c, k), (d, m) = four
+    return a * block[i, at] + b * block[j, at] + c * block[k, at] + d * block[m, at]

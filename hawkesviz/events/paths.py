@@ -272,7 +272,8 @@ class Paths:
 
     def parts(self, n_events: int) -> list[slice]:
         """Runs of whole paths with about `n_events` events each."""
-        cuts = np.flatnonzero(np.diff(self.offsets[:-1] // n_events, prepend=-1, append=-1))
+        runs = np.concatenate([[-1], self.offsets[:-1] // n_events, [-1]])
+        cuts = (runs[1:] != runs[:-1]).nonzero()[0]
         return [slice(start, stop) for start, stop in pairwise(cuts)]
 
     def with_components(self, components: Sequence[str]) -> Paths:

@@ -95,7 +95,7 @@ class HawkesModel:
         if self.renewal and ((adjacency < 0).any() or (self.kernels.weights < 0).any() or len(self.shared)):
             raise ValueError("A renewal model has only positive edges, and no shared terms.")
         inputs = component_indices(self.names, "input", self.inputs)
-        if adjacency[inputs].any() or np.isin(self.shared.targets, inputs).any():
+        if inputs and (adjacency[inputs].any() or np.isin(self.shared.targets, inputs).any()):
             raise ValueError("Nothing acts on inputs, so their rows of adjacency must be 0.")
         object.__setattr__(self, "inputs", tuple(self.names[index] for index in inputs))
         if self.decay is not None or self._exponential_edges.any():
