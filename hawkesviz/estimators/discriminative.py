@@ -59,7 +59,8 @@ class Summaries:
         return cls(reference, np.c_[np.divmod(order, len(relevance))], landmarks / widths, widths)
 
     def __call__(self, paths: Paths) -> list[np.ndarray]:
-        counts, lengths, paths = paths.counts(), paths.end_times[:, None], replace(paths, cut=None)
+        counts, lengths = paths.counts(), paths.end_times[:, None]
+        paths = self.reference.weigh(replace(paths, cut=None))  # whatever another model has made of them
         roots = np.sqrt(counts / lengths)
         closeness = np.exp(-cdist(roots / self.widths, self.landmarks, "sqeuclidean"))
         designs = [Design(paths, (self.reference.decay or 1) * factor) for factor in (1, QUICKER)]
