@@ -72,6 +72,9 @@ def uncertain_models(fitted: Any) -> list[UncertainModel]:
             errors = (
                 (network.upper - network.lower)[pairs] / INTERVAL_WIDTH / np.maximum(np.abs(effects), 1e-300)
             )
+        if network.model.renewal and duration < np.inf:
+            # Every step was seen, so its rate is known as well as its count, whatever its kernel's shape.
+            errors = 1 / np.sqrt(1 + effects * mean_rates[pairs[1]] * duration)
         model = _with_drift(network.model, duration)
         errors *= effects != 0
         found.append(UncertainModel(model, effects, probabilities, errors, duration, mean_rates))

@@ -4,10 +4,11 @@ A fitted drift saw the events on both sides of each moment, and says nothing bey
 forecast does not read its level there. It measures the level in a recent window, and uses the fitted drift
 only as a sample of how levels move. For a moment u drawn at random from that sample,
 
-    level = mean after u + β (measured level - mean over the window before u).
+    level = measured level + (mean after u - mean over the window before u).
 
-β is the regression of the first mean on the second, allowing for the noise of counting. Each component takes
-the window that leaves the least error. All share u, so that those which drifted together do so again.
+Nothing pulls the level back to its earlier mean, since a drift often leaves the range that the fit saw. Each
+component takes the window that leaves the least error, that of counting included. All share u, so that those
+which drifted together do so again.
 """
 
 from dataclasses import replace
@@ -45,29 +46,32 @@ def levels(
     span = max(one.knots[-1] for one in drifts)
     # Longer stretches would leave too few moments that have both a past and a future.
     windows = min(recent.end_times[0], span / 3) / 2 ** np.arange(WINDOWS)
-    after, before = _means(drifts, span, min(horizon, span / 3), windows)
+    after, before = _means(drifts, span, min(horizon, span / 3), windows, recent.n_components)
     counts, expected, exposures = _recent_counts(steady, recent, windows)
     exposures = np.maximum(exposures * gains, 1e-30)
 
-    noise = (counts + expected + 1) / 2 / exposures**2  # windows by components
-    covariance = ((after - after.mean(axis=0)) * before).mean(axis=1)
-    slopes = np.maximum(covariance, 0) / (before.var(axis=1) + noise)
-    best, every = (slopes * covariance).argmax(axis=0), np.arange(recent.n_components)
+    changes = after - before  # windows by moments by components
+    noise = (counts + expected + 1) / 2 / exposures**2  # the variance of a measured level
+    squared_errors = (changes**2).mean(axis=1) + noise
+    best, every = squared_errors.argmin(axis=0), np.arange(recent.n_components)
+    measured = 1 + ((counts - expected) / exposures)[best, every]
+    measuring = ((counts + 1) / exposures**2)[best, every]
+    # The fit smoothed away the moves that were no larger than the noise of counting between two knots.
+    spacing = span / max(len(one.knots) - 1 for one in drifts)
+    unseen = noise[0] * windows[0] / max(spacing, horizon)
 
-    chosen = best, every
-    surplus = random.normal(
-        counts[chosen] - expected[chosen], np.sqrt(counts[chosen] + 1), (n_samples, len(every))
-    )
     moments = random.integers(len(after), size=n_samples)
-    earlier = np.broadcast_to(before, (WINDOWS, len(after), len(every)))[best, moments[:, None], every]
-    return np.maximum(after[moments] + slopes[chosen] * (1 + surplus / exposures[chosen] - earlier), 0)
+    errors = random.normal(0, np.sqrt(measuring + unseen), (n_samples, len(every)))
+    moved = np.maximum(measured + errors + changes[best, moments[:, None], every], 0)
+    # With too little history to measure, any level that the fit saw is a better guess.
+    return np.where(squared_errors.min(axis=0) < after.var(axis=0), moved, after[moments])
 
 
 def _means(
-    drifts: list[Profile], span: float, horizon: float, windows: np.ndarray
+    drifts: list[Profile], span: float, horizon: float, windows: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The drift's mean after each moment, moments by components, and the same before it for each window."""
-    values = np.ones((1, MOMENTS))
+    values = np.ones((size, MOMENTS))
     for one in drifts:
         values = values * one.at((np.arange(MOMENTS) + 0.5) * span / MOMENTS)
     sums = np.pad(values.T.cumsum(axis=0), ((1, 0), (0, 0)))

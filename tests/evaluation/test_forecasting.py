@@ -112,6 +112,14 @@ def test_a_forecast_follows_the_rhythm_and_the_present_level():
     assert_means(hz.forecast(uneven, path, 1).counts[0], 10 * (4 + path.n_events) / (4 + 50))
 
 
+def test_a_drifting_level_is_measured_even_beyond_the_range_that_was_fitted():
+    drift = hz.Profile(np.arange(7) * 50, [0.6, 0.8, 1.2, 1.4, 1.2, 0.8, 0.6])
+    model = hz.HawkesModel(20, [[0]], 1, hz.Background(profiles=(drift,)))
+    path = hz.HawkesModel(60, [[0]], 1).simulate(1, 400)
+    late, unknown = hz.forecast(model, path, 1, at=[400, 0]).counts.mean(axis=(1, 2))
+    assert (late, unknown) == pytest.approx((60, 20), rel=0.1)
+
+
 def test_an_added_event_acts_as_a_real_one_and_a_cut_edge_as_none():
     path = MARKED.simulate(1, 20)
     added = hz.forecast(MARKED, path, 2, n_samples=10_000, add=[("a", 0, 3.0)])
