@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from hawkesviz.compiled import ensure_cache
 
 if TYPE_CHECKING:
+    from hawkesviz.analysis import analyse as analyse
+    from hawkesviz.analysis import report as report
     from hawkesviz.dashboard.explorer import Explorer as Explorer
     from hawkesviz.estimators.cautions import FitWarning as FitWarning
     from hawkesviz.estimators.classifiers import BayesClassifier as BayesClassifier
@@ -45,7 +47,6 @@ if TYPE_CHECKING:
     from hawkesviz.model.scenarios import custom_scenario as custom_scenario
     from hawkesviz.model.scenarios import scenario as scenario
     from hawkesviz.model.scenarios import without_hidden as without_hidden
-    from hawkesviz.plots.report import report as report
     from hawkesviz.storage import load as load
     from hawkesviz.storage import save as save
     from hawkesviz.study import read_study as read_study
@@ -97,7 +98,8 @@ _MODULES = {
     "read_study": "study",
     "summarize_study": "study",
     "study_tables": "study",
-    "report": "plots.report",
+    "analyse": "analysis",
+    "report": "analysis",
     "save": "storage",
     "load": "storage",
     "Explorer": "dashboard.explorer",

@@ -25,7 +25,8 @@ COLUMNS = """name => {
     return Object.fromEntries(source.columns().map((column) => [column, plain(source.get_column(column))]))
 }"""
 POSITION = """([name, x, y]) => {
-    const plot = [...Bokeh.index.all_views()].find((view) => view.model.name === name && view.frame)
+    const plot = [...Bokeh.index.all_views()]
+        .findLast((view) => view.model.name === name && view.frame && view.el.checkVisibility())
     plot.el.scrollIntoView({block: "nearest"})
     const box = plot.el.getBoundingClientRect()
     return [box.x + plot.frame.x_scale.compute(x), box.y + plot.frame.y_scale.compute(y)]

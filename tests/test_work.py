@@ -54,7 +54,7 @@ def test_a_fit_shows_progress_and_can_be_cancelled(estimator):
 def test_the_library_does_not_import_the_page():
     code = (
         "import sys, hawkesviz as hz;"
-        "[getattr(hz, name) for name in hz.__all__ if name not in ('Explorer', 'report')];"
+        "[getattr(hz, name) for name in hz.__all__ if name != 'Explorer'];"
         "assert not {'panel', 'bokeh', 'holoviews'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -46,6 +46,18 @@ def held(dashboard, name):
         arrived(dashboard)
 
 
+def view(dashboard, title):
+    dashboard.page.locator(f'[role=navigation] button[aria-label="{title}"]').click()
+    return dashboard.settle()
+
+
+def unfold(dashboard, title):
+    summary = dashboard.page.locator("summary", has_text=title)
+    if not summary.evaluate("summary => summary.parentElement.open"):
+        summary.click()
+    return dashboard
+
+
 def pick(dashboard, label, title):
     dashboard.page.get_by_role("combobox", name=label, exact=True).select_option(label=title)
     return dashboard.settle()

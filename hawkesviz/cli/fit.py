@@ -65,8 +65,27 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
     help="recommended (the default), or the paper's ermlr or plugin. network and lasso ignore labels.",
 )
 @click.option("--decay", type=float, help="Fix one exponential kernel with this decay β, per unit of time.")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="COMPONENT",
+    multiple=True,
+    help="A component, such as a stimulus, that acts on others and is not explained. May be repeated.",
+)
+@click.option(
+    "--forbid",
+    "forbidden",
+    metavar="SOURCE TARGET",
+    nargs=2,
+    multiple=True,
+    help="An edge that cannot exist. May be repeated.",
+)
 @click.option("--edges", type=_OUTPUT, help="Write the table of edges here, as CSV.")
-@click.option("--check", is_flag=True, help="Cross-validate, and test the goodness of fit.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Test the fit. Then cross-validate, or with no labels test the past against the future.",
+)
 @click.option("--report", type=_OUTPUT, help="Check the fit, and write a one-file HTML report here.")
 @_read_options
 def fit(
@@ -74,6 +93,8 @@ def fit(
     output: str,
     method: str,
     decay: float | None,
+    inputs: tuple[str, ...],
+    forbidden: tuple[tuple[str, str], ...],
     edges: str | None,
     check: bool,
     report: str | None,
@@ -85,39 +106,38 @@ def fit(
     """
     from hawkesviz import read_events, save, summarize
     from hawkesviz.storage import SUFFIX
-    from hawkesviz.tables import atomic_file, write_table
+    from hawkesviz.tables import write_table
 
     _check_outputs({SUFFIX: output, ".csv": edges, ".html": report}, [*events, reading["trials"]])
     paths = read_events(_source(events), **reading)
     say(summarize(paths))
 
-    from hawkesviz.estimators.cautions import FitWarning, cautions
-    from hawkesviz.evaluation import answers
+    from hawkesviz.analysis import analyse
+    from hawkesviz.estimators.cautions import FitWarning
 
+    title = ", ".join(Path(name).resolve().name for name in events)
+    shapes = "auto" if decay is None else decay
+    analysis = analyse(paths, method, decay=shapes, inputs=inputs, forbidden=forbidden, title=title)
+    fitting, *later = analysis.steps()
     # The cautions are printed once below, and not again for each fold of a check.
     warnings.simplefilter("ignore", FitWarning)
-    with progress(), work.step("Fitting", 0, 1):
-        fitted = answers.fit(paths, method, "auto" if decay is None else decay)
-    save(fitted, output)
-    say(f"\nSaved a {type(fitted).__name__} to {output}.")
-    for name, network in answers.networks(fitted).items():
-        say(f"  {name}: {network.support.sum():,} of {network.support.size:,} possible edges")
-        for remark in answers.remarks(network, paths.time_unit):
-            say(f"    {remark}")
-    for caution in cautions(fitted):
+    with progress():
+        analysis.compute(fitting)
+    save(analysis.fitted, output)
+    say(f"\nSaved a {type(analysis.fitted).__name__} to {output}.")
+    for caution in analysis.cautions:
         click.echo(f"Warning: {caution}", err=True)
     if edges:
-        write_table(answers.edge_table(fitted), edges)
-    if check or report:
-        checks = _check(fitted, paths)
+        write_table(analysis.edges, edges)
+    for step in later:
+        if check or report or not step.check:
+            with progress():
+                result = analysis.compute(step)
+            if step.check:
+                say(f"\n{result}")
+    say(f"\n{analysis}")
     if report:
-        from hawkesviz.plots.report import report as make_report
-
-        page = make_report(
-            paths, fitted, *checks, title=", ".join(Path(name).resolve().name for name in events)
-        )
-        with atomic_file(report) as file:
-            file.write(page.encode(errors="replace"))
+        analysis.report(report)
         say(f"\nWrote the report to {report}.")
 
 
@@ -125,20 +145,6 @@ def _source(events: tuple[str, ...]) -> str | tuple[str, ...]:
     if len(events) == 1:
         return events[0]
     return events
-
-
-def _check(fitted: Any, paths: Any) -> tuple[Any, Any]:
-    from hawkesviz import cross_validate, goodness_of_fit
-
-    validation = None
-    if hasattr(fitted, "classes_"):
-        with progress():
-            validation = cross_validate(fitted, paths)
-        say(f"\n{validation}")
-    with progress():
-        goodness = goodness_of_fit(fitted, paths)
-    say(f"\n{goodness}")
-    return validation, goodness
 
 
 @click.command()

@@ -18,12 +18,6 @@ from hawkesviz.tables import write_table
 
 CHECKING = "Checking the edge"
 HINT = "Click a cell of a fitted network to check that edge against the data."
-VERDICTS = {  # by whether the profile leaves the band, and whether the model has the edge
-    (False, True): "Inside the band: nothing speaks against the fitted kernel",
-    (False, False): "Inside the band: no sign of an edge here, and the model has none",
-    (True, True): "Leaves the band: the model does not explain this shape",
-    (True, False): "Leaves the band, and the model has no such edge",
-}
 PROFILE_TIP = (
     "The kernel averaged along its diagonals, with no model assumed. It includes echoes through the network, "
     "so the band comes from paths simulated on the fitted network, its weights refitted without a penalty: "
@@ -91,7 +85,7 @@ class EdgeCheck(pn.viewable.Viewer):
         self._profile.show(result, unit)
         centres = (result.edges[1:] + result.edges[:-1]) / 2
         self._kernel.show(centres, centres, np.quantile(np.abs(result.kernel), 0.99), kernel=result.kernel)
-        verdict = VERDICTS[result.leaves_band, result.in_model]
+        verdict = Profile.verdicts[result.leaves_band, result.in_model]
         edge = ""
         if result.in_model:
             effect = "excites" if result.sign > 0 else "inhibits"

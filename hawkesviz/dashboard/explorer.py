@@ -14,6 +14,7 @@ from hawkesviz.dashboard.components import Status
 from hawkesviz.dashboard.lesson import LESSONS, Banner, Lesson, read_lessons
 from hawkesviz.dashboard.tab import Focus, Tab
 from hawkesviz.dashboard.toolbar import Toolbar
+from hawkesviz.dashboard.your_data import widgets  # noqa: F401
 from hawkesviz.plots import theme
 
 # The name in links: the title, and the Tab class within hawkesviz.dashboard.
@@ -62,10 +63,27 @@ def add_lessons(folder: Path | str) -> None:
 
 
 class Explorer(pn.viewable.Viewer):
-    """The dashboard, for a notebook cell or a Panel app. It opens on `tab` or `lesson`, with `settings`."""
+    """The dashboard, for a notebook cell or a Panel app.
 
-    def __init__(self, tab: str = "simulation", lesson: str | None = None, **settings: Any) -> None:
+    Parameters
+    ----------
+    tab : "simulation", "data", "study" or "curves". It is "data" if `data` or `example` is given.
+    lesson : the name of a lesson to open in place of a tab.
+    settings : values for the controls of that tab. `data` is a DataFrame, `Paths` or the result of
+        `analyse`, which the Your data tab then shows with no upload.
+
+    Examples
+    --------
+    >>> from hawkesviz import scenario
+    >>> explorer = Explorer(data=scenario(1, 4).simulate(30, end_time=5), method="lasso", view="edges")
+    >>> explorer.results["fitted"].adjacency_.shape
+    (4, 4)
+    """
+
+    def __init__(self, tab: str | None = None, lesson: str | None = None, **settings: Any) -> None:
         super().__init__()
+        if tab is None:
+            tab = "data" if {"data", "example"} & set(settings) else "simulation"
         if lesson is not None and lesson not in LESSONS:
             raise ValueError(f"lesson must be one of {', '.join(LESSONS)}, not {lesson!r}.")
         self.tabs: dict[str, Tab] = {}

@@ -11,11 +11,12 @@ from hawkesviz.plots import table
 
 
 class Words(JSComponent):
-    """A heading, a paragraph, a list of facts and a list of notes. Empty parts take no room."""
+    """A heading, a paragraph, facts, a bar of shares and notes. Empty parts take no room."""
 
     heading = param.String()
     text = param.String()
     facts = param.List(doc="Pairs of a name and a text.")
+    bar = param.List(doc="The name, the colour and the share of each part of a whole.")
     notes = param.List()
 
     _esm = asset("words.js")
@@ -24,16 +25,13 @@ class Words(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, **params})
 
-    def reveal(self) -> None:
-        """Scroll the page so that there is room to see what follows these words."""
-        self._send_msg({})
-
 
 class Table(JSComponent):
     """A sortable table. `on_row`, if given, is told the index of a row that is clicked."""
 
     content = param.Dict(doc="From `plots.table.table_data`.")
     clickable = param.Boolean()
+    chosen = param.Integer(-1, doc="The row that is marked.")
 
     _esm = table.SCRIPT + asset("table.js")
     _stylesheets: ClassVar = [table.STYLE, ":host { min-width: 0; font-size: clamp(14px, 1.02vw, 20px); }"]
@@ -58,6 +56,7 @@ class Menu(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
         self.options: Mapping[str, Any] = {}
+        self._offering = False
 
     @property
     def value(self) -> Any:
@@ -65,10 +64,21 @@ class Menu(JSComponent):
 
     def offer(self, options: Mapping[str, Any], value: Any) -> None:
         """Show `options`, titles with their values, and choose `value` among them."""
-        self.options = options
-        self.param.update(
-            titles=list(options), title=next(title for title in options if options[title] == value)
-        )
+        title = next(title for title in options if options[title] == value)
+        self.options, self._offering = options, True
+        try:
+            self.param.update(titles=list(options), title=title)
+        finally:
+            self._offering = False
+
+    def on_choice(self, callback: Callable[[Any], None]) -> None:
+        """Tell `callback` each value that the visitor chooses, and none that is offered."""
+
+        def chosen(_: Any) -> None:
+            if not self._offering:
+                callback(self.value)
+
+        self.param.watch(chosen, "title")
 
 
 class Frame(JSComponent):

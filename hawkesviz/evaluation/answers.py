@@ -1,7 +1,7 @@
 """The answers that the command line, the page and the report all give."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from hawkesviz.estimators.lasso import HawkesLasso
 from hawkesviz.estimators.recommended import HawkesClassifier, HawkesNetwork
 from hawkesviz.events.paths import SECONDS, Paths
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
+from hawkesviz.model.kernels import Terms
 
 METHODS = {
     "recommended": "Recommended",
@@ -20,7 +21,15 @@ METHODS = {
     "network": "One network for all paths",
     "lasso": "One Lasso network (the paper's)",
 }
+SURE = 0.95  # the probability above which an edge is called sure
 ALL_PATHS = "all"  # the name of the only class of a network alone
+
+
+class Edge(NamedTuple):
+    """By the components' positions."""
+
+    source: int
+    target: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,34 +45,53 @@ class Network:
     delay: np.ndarray  # the median lag; NaN where there is no edge
     common_cause: np.ndarray | None  # the edges that a hidden common cause would explain as well
     shared_share: float | None  # of the events, set aside as shared activity
+    effects: Terms  # the edges' kernels, as events added or prevented
     model: HawkesModel
+
+    @property
+    def sure(self) -> np.ndarray:
+        """The paper's methods give no probabilities, so all their edges count."""
+        return self.support if self.probability is None else self.support & (self.probability > SURE)
+
+    def strongest(self, component: int | None = None) -> Edge | None:
+        """Of all edges, or of those that touch `component`.
+
+        One between two components goes before a loop, and then a sure edge before a doubtful one.
+        """
+        sizes, size = np.abs(self.adjacency), len(self.components)
+        if component is not None:
+            sizes = sizes * ((np.arange(size) == component) | (np.arange(size) == component)[:, None])
+        for preferred in ~np.eye(size, dtype=bool), self.sure:
+            if (sizes * preferred).any():
+                sizes = sizes * preferred
+        target, source = divmod(int(sizes.argmax()), size)
+        return Edge(source, target) if sizes.any() else None
+
+    def edge_name(self, edge: Edge) -> str:
+        return f"{self.components[edge.source]} → {self.components[edge.target]}"
 
 
 def has_classes(paths: Paths) -> bool:
     return paths.labels is not None and len(np.unique(paths.labels)) > 1
 
 
-def make_estimator(method: str, paths: Paths, decay: Any = "auto") -> Any:
+def make_estimator(method: str, paths: Paths, **options: Any) -> Any:
     """The unfitted estimator for one of `METHODS`: a network alone unless the paths have several classes."""
     if method not in METHODS:
         raise ValueError(f"`method` must be one of {', '.join(METHODS)}, not {method!r}.")
     classifiers = {"recommended": HawkesClassifier, "ermlr": ERMLRClassifier, "plugin": PlugInClassifier}
     if method in classifiers and has_classes(paths):
-        return classifiers[method](decay=decay)
+        return classifiers[method](**options)
     if method in ("recommended", "network"):
-        return HawkesNetwork(decay=decay)
-    return HawkesLasso(decay=decay)
-
-
-def fit(paths: Paths, method: str = "recommended", decay: Any = "auto") -> Any:
-    return make_estimator(method, paths, decay).fit(paths)
+        return HawkesNetwork(**options)
+    return HawkesLasso(**options)
 
 
 def duration(value: float, unit: str | None) -> str:
     """A length of time, in the largest unit that it fills.
 
     >>> duration(840, "s"), duration(0.25, None), duration(0, "s")
-    ('14 min', '0.25 time units', '0')
+    ('14 min', '0.25', '0')
     """
     if not value:
         return "0"
@@ -73,23 +101,10 @@ def duration(value: float, unit: str | None) -> str:
             (name for name in SECONDS if SECONDS[name] <= seconds), key=SECONDS.__getitem__, default="ns"
         )
         value = seconds / SECONDS[unit]
-    return f"{float(f'{value:.3g}'):g} {unit or 'time units'}"
-
-
-def remarks(network: Network, unit: str | None) -> list[str]:
-    """Sentences on a network's signs, its delays and what is shared. With no edge there is no time scale."""
-    found, delays = [], network.delay[network.support]
-    if inhibitory := np.count_nonzero(network.adjacency < 0):
-        found.append(f"Of the edges, {inhibitory:,} {'inhibits' if inhibitory == 1 else 'inhibit'}.")
-    if len(delays):
-        shortest, longest = duration(delays.min(), unit), duration(delays.max(), unit)
-        span = shortest if shortest == longest else f"{shortest} to {longest}"
-        found.append(f"Half of an edge's effect has passed after {span}.")
-    if network.common_cause is not None and (marked := np.count_nonzero(network.common_cause)):
-        found.append(f"A common cause would explain {marked:,} of the edges equally well.")
-    if network.shared_share is not None:
-        found.append(f"{network.shared_share:.0%} of the events were set aside as shared activity.")
-    return found
+    number = f"{float(f'{value:.3g}'):g}"
+    if unit == "d":
+        unit = "day" if number == "1" else "days"
+    return f"{number} {unit or ''}".strip()
 
 
 def model_of(fitted: Any) -> HawkesModel | HawkesMixture:
@@ -136,6 +151,7 @@ def networks(fitted: Any) -> dict[str, Network]:
     ]
     delay = by_class("delay_")
     common_cause, shared_share = by_class("common_cause_"), by_class("shared_share_")
+    effects = getattr(fitted, "effects_", None) or [one.edges for one in models]
     return {
         name: Network(
             components=one.names,
@@ -147,6 +163,7 @@ def networks(fitted: Any) -> dict[str, Network]:
             delay=one.edges.median_lags(one.n_components) if delay[k] is None else delay[k],
             common_cause=common_cause[k],
             shared_share=shared_share[k],
+            effects=effects[k],
             model=one,
         )
         for k, (name, one) in enumerate(zip(names, models, strict=True))
@@ -235,7 +252,7 @@ def _exceeds(one: Network, other: Network) -> np.ndarray:
 
 def _plausible(network: Any) -> tuple[np.ndarray, np.ndarray]:
     """Intervals are of a weight if its edge exists, so an edge in doubt may also be 0, or only 0."""
-    sure, possible = network.probability > 0.95, network.probability >= 0.05
+    sure, possible = network.probability > SURE, network.probability >= 1 - SURE
     lowest = np.where(sure, network.lower, np.minimum(network.lower, 0))
     highest = np.where(sure, network.upper, np.maximum(network.upper, 0))
     return np.where(possible, lowest, 0), np.where(possible, highest, 0)

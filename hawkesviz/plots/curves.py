@@ -1,26 +1,18 @@
 """Figures of curves and of regressions between them, built once and updated."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from bokeh import models
 
 from hawkesviz.evaluation.profile import LagProfile
 from hawkesviz.plots import theme
+from hawkesviz.plots.axes import few_ticks, readable_unit, with_unit
 
 PAPER, SHRINKAGE = theme.METHODS["ERMLR"], theme.METHODS["Recommended"]
 PIXELS = 200  # a side of a kernel's image
 SAMPLES = 5
-SHORT = """const value = Number(tick.toPrecision(12)), size = Math.abs(value)
-return (size >= 1e6 || size > 0 && size < 0.01 ? value.toExponential() : `${value}`).replaceAll("-", "−")"""
-
-
-def _few_ticks(plot: Any) -> Any:
-    for axis in plot.axis:
-        axis.ticker.desired_num_ticks = 4
-        axis.formatter = models.CustomJSTickFormatter(code=SHORT)
-    return plot
 
 
 class Kernels:
@@ -34,7 +26,7 @@ class Kernels:
         ranges = {side: models.DataRange1d(range_padding=0) for side in ("x_range", "y_range")}
         tips = [*zip(labels, ("$x", "$y"), strict=True), *((column, f"@{{{column}}}") for column in columns)]
         self.figures = {
-            column: _few_ticks(theme.figure(labels[0], labels[1], **ranges, **options)) for column in columns
+            column: few_ticks(theme.figure(labels[0], labels[1], **ranges, **options)) for column in columns
         }
         for column, plot in self.figures.items():
             plot.grid.visible = False
@@ -76,7 +68,7 @@ class Samples:
 
     def __init__(self, name: str, **options: Any) -> None:
         self.source = theme.source("s", "X", "t", "Y", "colour", name=name)
-        self.figures = [_few_ticks(theme.figure("", label, **options)) for label in ("X(s)", "Y(t)")]
+        self.figures = [few_ticks(theme.figure("", label, **options)) for label in ("X(s)", "Y(t)")]
         for plot, columns in zip(self.figures, ("sX", "tY"), strict=True):
             plot.x_range.range_padding, plot.min_border_left = 0, 52
             plot.multi_line(*columns, source=self.source, color="colour", line_width=1.5)
@@ -94,7 +86,7 @@ class Predictions:
 
     def __init__(self, **options: Any) -> None:
         self.source = theme.source("t", "predicted", "observed", "colour", name="predictions")
-        self.figure = plot = _few_ticks(theme.figure("output t", "Y(t)", **options))
+        self.figure = plot = few_ticks(theme.figure("output t", "Y(t)", **options))
         plot.multi_line("t", "observed", source=self.source, color="colour", line_dash=[2, 2], line_width=1.2)
         plot.multi_line("t", "predicted", source=self.source, color="colour", line_width=2.5)
 
@@ -111,7 +103,7 @@ class Lines:
         self, name: str, labels: Sequence[str], styles: dict[str, tuple[str, str]], **options: Any
     ) -> None:
         self.source = theme.source("x", *styles, name=name)
-        self.figure = _few_ticks(theme.figure(*labels, name=f"{name} figure", **options))
+        self.figure = few_ticks(theme.figure(*labels, name=f"{name} figure", **options))
         lines = [
             self.figure.line("x", column, source=self.source, color=colour, line_dash=dash, line_width=2.5)
             for column, (colour, dash) in styles.items()
@@ -183,15 +175,22 @@ class Profile:
     key = (
         ("●", theme.ACCENT, "data"),
         ("╍", theme.TRUTH, "model"),
-        ("█", f"{theme.TRUTH}55", "its 95% band"),
+        ("█", f"{theme.TRUTH}55", "95% band"),
         ("✖", theme.FALSE, "outside"),
     )
+    verdicts: ClassVar = {  # by whether the profile leaves the band, and whether the model has the edge
+        (False, True): "Inside the band: nothing speaks against the fitted kernel",
+        (False, False): "Inside the band: no sign of an edge here, and the model has none",
+        (True, True): "Leaves the band: the model does not explain this shape",
+        (True, False): "Leaves the band, and the model has no such edge",
+    }
 
     def __init__(self, **options: Any) -> None:
         self.source = source = theme.source(
             "lag", "data", "model", "lower", "upper", "outside", name="lag profile"
         )
-        self.figure = plot = theme.figure("lag after a source event", "extra rate of the target", **options)
+        labels = "lag after a source event", "target's extra rate"
+        self.figure = plot = few_ticks(theme.figure(*labels, **options))
         plot.varea("lag", "lower", "upper", source=source, color=theme.TRUTH, alpha=0.25)
         plot.line("lag", "model", source=source, color=theme.TRUTH, line_dash="dashed", line_width=2)
         line = plot.line("lag", "data", source=source, color=theme.ACCENT, line_width=2)
@@ -201,14 +200,13 @@ class Profile:
         plot.add_tools(models.HoverTool(renderers=[line], tooltips=tips, mode="vline"))
 
     def show(self, result: LagProfile, unit: str | None = None) -> None:
-        self.figure.xaxis.axis_label = "lag after a source event" + (
-            f" ({theme.plain(unit)})" if unit else ""
-        )
-        self.source.data = {
-            "lag": result.lags,
+        factor, unit = readable_unit(result.lags.max(), unit)
+        self.figure.xaxis.axis_label = with_unit("lag after a source event", unit)
+        rates = {
             "data": result.profile,
             "model": result.expected,
             "lower": result.lower,
             "upper": result.upper,
             "outside": np.where(result.outside, result.profile, np.nan),
         }
+        self.source.data = {"lag": result.lags * factor} | {name: rates[name] / factor for name in rates}

@@ -1,70 +1,52 @@
-"""Every answer about a user's data, as one HTML file that opens offline."""
+"""The answers of an analysis, as one HTML file that opens offline."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from contextlib import suppress
 from itertools import combinations, islice
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from bokeh.document import Document
-from bokeh.embed import components
-from bokeh.resources import Resources
-from jinja2 import Template
+from hawkesviz.plots import exhibits
+from hawkesviz.plots.chapters import checks, classes, network, time
 
-from hawkesviz.evaluation import answers
-from hawkesviz.evaluation.goodness import Goodness
-from hawkesviz.evaluation.validation import Validation
-from hawkesviz.events.paths import Paths
-from hawkesviz.plots import chapters, table
+if TYPE_CHECKING:
+    from hawkesviz.analysis import Analysis
 
-TEMPLATE = Path(__file__).with_name("report.html")
 PAIRS = 6  # of classes that are compared: all pairs of four classes
+TOPICS = {
+    "timeline": "the timeline and the forecast",
+    "goodness": "the goodness of fit",
+    "backtest": "the check on the future",
+    "validation": "the cross-validated error",
+}
 
 
-def report(
-    paths: Paths,
-    fitted: Any,
-    validation: Validation | None = None,
-    goodness: Goodness | None = None,
-    title: str = "",
-) -> str:
-    """The HTML of a report on `fitted`, with the results of `cross_validate` and `goodness_of_fit` if given.
-
-    It holds the events of the first path, for the raster, and no others.
-    """
-    found = answers.networks(fitted)
-    paths = next(iter(found.values())).model.match(paths)
-    first, *others = (chapters.networks(paths, fitted, name) for name in found)
+def page(analysis: Analysis) -> str:
+    """It has the checks that are computed, and names those that are not."""
+    first, *others = labels = list(analysis.networks)
     parts = [
-        chapters.data(paths),
-        first,
-        *(
-            replace(other, notes=[note for note in other.notes if note not in first.notes])
-            for other in others
-        ),
-        chapters.edges(fitted),
-        *(chapters.difference(fitted, *pair) for pair in islice(combinations(found, 2), PAIRS)),
-        chapters.background(paths, fitted),
-        *([] if goodness is None else [chapters.goodness(goodness)]),
-        *([] if validation is None else [chapters.validation(validation)]),
+        network.first_screen(analysis, first),
+        *(network.further_class(analysis, label) for label in others),
+        checks.data(analysis.summary),
+        network.edges(analysis),
+        *(classes.difference(analysis, *pair) for pair in islice(combinations(labels, 2), PAIRS)),
+        time.background(analysis),
     ]
-    omitted = ["the goodness of fit"] if goodness is None else []
-    if validation is None and hasattr(fitted, "classes_"):
-        omitted.append("the cross-validated error")
-    figures = {one.figure.id: one.figure for part in parts for one in part.exhibits if one.figure}
-    document = Document()
-    with document.models.freeze():  # Otherwise each new figure has Bokeh walk through all the others.
-        for figure in figures.values():
-            figure.border_fill_alpha = 1  # A clear border keeps specks of an earlier layout.
-            document.add_root(figure)
-    script, places = components(figures)
-    bokeh = Resources("inline", components=["bokeh"], log_level="warn")
-    return Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
-        title=title,
-        method=type(fitted).__name__,
-        chapters=parts,
-        omitted=omitted,
-        places=places,
-        table=table,
-        bokeh=bokeh.js_raw,  # `render` would also link the scripts of every model that Panel has defined.
-        script=script,
-    )
+    if analysis.has("timeline"):
+        parts.append(time.whole(analysis))
+        with suppress(ValueError):  # An explosive model has no forecast, and its caution says why.
+            parts.append(time.outlook(analysis))
+    if analysis.has("backtest"):
+        parts.append(checks.backtest(analysis.backtest))
+    if analysis.has("goodness"):
+        parts.append(checks.goodness(analysis.goodness))
+    if analysis.has("validation"):
+        parts.append(classes.validation(analysis.validation))
+    preface = [
+        f"Made by hawkesviz with {type(analysis.fitted).__name__}. In a Hawkes model, each event briefly "
+        "raises or lowers the rate of other events; an edge from a source to a target says by how much."
+    ]
+    if omitted := [TOPICS[step.answer] for step in analysis.steps() if step.answer not in analysis.done]:
+        preface.append(f"This report leaves out what had not been computed: {', '.join(omitted)}.")
+    preface += analysis.refusals.values()
+    return exhibits.page(parts, analysis.title or "Events", preface)

@@ -142,8 +142,8 @@ class Criterion:
 class ErrorBars:
     """A bar and an interval for each method, and a line at Bayes' error, which none can beat."""
 
-    def __init__(self, **options: Any) -> None:
-        rows = models.FactorRange(factors=list(theme.METHODS)[::-1])
+    def __init__(self, colours: Any = theme.METHODS, **options: Any) -> None:
+        self._colours, rows = colours, models.FactorRange(factors=list(colours)[::-1])
         scale = models.Range1d(0, 0.2)
         self.figure = plot = theme.figure("test error", y_range=rows, x_range=scale, **options)
         self.source = theme.source("method", "error", "lower", "upper", "colour", "text", name="errors")
@@ -162,7 +162,7 @@ class ErrorBars:
     def show(self, rates: Mapping[str, tuple[float, float, float]]) -> None:
         """`rates` has the error, and its interval's two ends."""
         self.figure.y_range.factors = [
-            name for name in reversed(theme.METHODS) if "Bayes" in rates or name not in ("Bayes", "OES")
+            name for name in reversed(self._colours) if "Bayes" in rates or name not in ("Bayes", "OES")
         ]
         error, lower, upper = map(list, zip(*rates.values(), strict=True))
         self.source.data = {
@@ -170,7 +170,7 @@ class ErrorBars:
             "error": error,
             "lower": lower,
             "upper": upper,
-            "colour": [theme.METHODS[name] for name in rates],
+            "colour": [self._colours[name] for name in rates],
             "text": [f"{value:.1%}" for value in error],
         }
         self.bayes.location = rates["Bayes"][0] if "Bayes" in rates else None

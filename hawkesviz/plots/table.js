@@ -10,16 +10,19 @@ const figure = (value, decimals) =>
   decimals && value > 0 && value < 10 ** -decimals / 2 ? `< ${10 ** -decimals}` : value?.toFixed(decimals) ?? ""
 
 // A table that sorts at a click on a heading. `choose`, if given, is told the index of a clicked row.
+// The result's `mark(index)` shows a row as chosen.
 function sortableTable({columns, visible}, choose) {
   const [body, order] = [element("tbody"), [...columns[0].values.keys()]]
   const cell = ({values, decimals}, row) => decimals === null ? element("td", {}, values[row])
     : element("td", {className: "number"}, figure(values[row], decimals))
+  let marked = -1
+  const mark = (row) => {
+    marked = row
+    for (const other of body.children) other.ariaSelected = other.row === row
+  }
   const line = (row) => {
-    const made = element("tr", {}, ...columns.map((column) => cell(column, row)))
-    const pick = () => {
-      for (const other of body.children) other.ariaSelected = other === made
-      choose(row)
-    }
+    const made = element("tr", {row, ariaSelected: row === marked}, ...columns.map((column) => cell(column, row)))
+    const pick = () => choose(row)
     const onkeydown = (event) => { // The rows are one stop for Tab; arrows move among them.
       if (event.key === "Enter") pick()
       const next = {ArrowUp: made.previousSibling, ArrowDown: made.nextSibling}[event.key]
@@ -52,5 +55,5 @@ function sortableTable({columns, visible}, choose) {
   const frame = element("div", {className: "rows", style: `max-height: ${1.75 * (visible + 1.5)}em`}, table)
   frame.onscroll = () => { if (frame.scrollTop > frame.scrollHeight - 3 * frame.clientHeight) extend() }
   extend()
-  return frame
+  return Object.assign(frame, {mark})
 }

@@ -13,6 +13,8 @@ ACCENT = "#2b7bd6"  # excitation: edges, their weights, intensities; and any lon
 TRUTH = "#8a8f98"  # the truth, an optimum or any other reference
 FALSE = "#d55e00"  # a false edge; more widely, a misfit
 MISSED = "#e69f00"  # a missed edge; also inhibition, and the negative side of a signed scale
+SHARED = "#44aa99"  # shared activity
+CHOSEN = "#d0369d"  # whatever the visitor has selected
 METHODS = {
     "Bayes": TRUTH,
     "OES": "#b8a965",
@@ -33,6 +35,10 @@ def _ramp(colour: str, low: float, count: int) -> list[str]:
 # Opacity carries the size, so that zero is the page's own colour in either theme.
 WEIGHTS = _ramp(ACCENT, 0.18, 32)
 SIGNED = _ramp(MISSED, 0, 32)[:0:-1] + _ramp(ACCENT, 0, 32)
+# For a network, where the faintest edge must still differ from none.
+EDGES = [*_ramp(MISSED, 0.18, 255)[::-1], EMPTY, *_ramp(ACCENT, 0.18, 255)]
+# For figures whose card or page gives them their size.
+FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "height": None}
 
 
 def plain(text: Any) -> str:
@@ -65,15 +71,6 @@ def source(*columns: str, name: str | None = None) -> ColumnDataSource:
 def hook(plot: Any, _element: Any) -> None:
     """The same look for HoloViews: `.opts(hooks=[theme.hook])`."""
     style(plot.state)
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun.
-
-    >>> count(1, "edge"), count(1200, "edge")
-    ('1 edge', '1,200 edges')
-    """
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def figure(x_label: str = "", y_label: str = "", **options: Any) -> Any:

@@ -17,8 +17,8 @@ from click.testing import CliRunner
 
 import hawkesviz as hz
 from hawkesviz import work
+from hawkesviz.analysis import Analysis
 from hawkesviz.cli import main
-from hawkesviz.evaluation import answers
 from hawkesviz.tables import reading
 from tests.events.test_layouts import AWKWARD, SAMPLES
 
@@ -66,10 +66,73 @@ def test_an_explosive_fit_is_said_once_and_no_edge_has_no_time_scale(tmp_path, m
         paths.to_frame().to_csv(f"{name}.csv", index=False)
     paths.to_trials().to_csv("trials.csv", index=False)
     explosive = run("fit explosive.csv --trials trials.csv --decay 3 -o model")
-    assert explosive.stderr.count("is explosive") == 1 and "has passed after 0.231" in explosive.stdout
+    assert explosive.stderr.count("is explosive") == 1
+    assert "delay of 0.231 in the data's unit of time" in explosive.stdout
     steady = run("fit steady.csv --trials trials.csv --decay 3 -o model")
-    assert "0 of 1 possible edges" in steady.stdout and "set aside as shared" in steady.stdout
-    assert "has passed after" not in steady.stdout and not steady.stderr
+    assert "No edge was found" in steady.stdout and "100% were unprompted" in steady.stdout
+    assert "delay" not in steady.stdout and not steady.stderr
+
+
+def test_marks_inputs_forbidden_edges_and_the_check_on_the_future(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    adjacency, marks = [[0, 0, 0], [0.6, 0, 0], [0.5, 0.5, 0]], hz.Marks(1.0, [0, 1, 2])
+    model = hz.HawkesModel(1, adjacency, 8, components=["a", "b", "c"], marks=marks)
+    model.simulate(1, 400).to_frame().rename(columns={"mark": "size"}).to_csv("log.csv", index=False)
+    result = run("fit log.csv --decay 8 --mark size --input a --forbid b c --check -o model")
+    fitted = hz.load("model")
+    assert fitted.model_.inputs == ("a",) and fitted.model_.marks.slope == pytest.approx(1, abs=0.3)
+    assert fitted.support_[1, 0] and not fitted.support_[2, 1]
+    assert "The network helps" in result.stdout and "multiplies an event's effect" in result.stdout
+    assert "'d' is not one of the components" in run("fit log.csv --forbid a d -o model").stderr
+
+
+def test_a_check_that_the_data_do_not_allow_says_so_and_the_report_is_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("log.csv").write_text("time\n1\n2\n2.5")
+    result = run("fit log.csv --end-time 10 --method lasso --decay 1 --report report.html -o model")
+    assert result.exit_code == 0 and "against the future was not possible" in result.stdout
+    assert "against the future was not possible" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_a_workbooks_row_of_errors_is_not_dropped_in_silence(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"unit": ["a", "#N/A", "b"], "time": [1, "#N/A", 3]}).to_excel("events.xlsx", index=False)
+    result = run("fit events.xlsx --method lasso --decay 1 -o model")
+    assert result.exit_code == 1 and re.search("[Rr]ow 3", result.stderr) and not Path("model").exists()
+
+
+def test_trials_of_unequal_length_with_no_ends_give_no_false_edges(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lengths = np.random.default_rng(0).uniform(2, 18, 60)
+    hz.HawkesModel(2, np.zeros((3, 3)), 1).simulate(60, lengths).to_frame().to_csv("events.csv", index=False)
+    assert "No edge was found" in run("fit events.csv --method lasso --decay 1 -o model").stdout
+    assert "No edge" not in run("fit events.csv --end-time 18 --method lasso --decay 1 -o model").stdout
+
+
+def test_overlapping_windows_with_meaningless_labels_are_classified_at_chance(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log = hz.HawkesModel(1, np.zeros((12, 12)), 1).simulate(1, 260).to_frame()
+    log.drop(columns="path").to_csv("log.csv", index=False)
+    pd.DataFrame({"start": range(240), "label": np.arange(240) // 6 % 2}).to_csv("trials.csv", index=False)
+    result = run("fit log.csv --trials trials.csv --window 0,20 --method plugin --decay 1 --check -o model")
+    errors = [float(error) for error in re.findall(r"(?:Classifier|only) +([\d.]+)%", result.stdout)]
+    assert len(errors) == 2 and min(errors) > 35 and "Some paths share events" in result.stdout
+
+
+def test_new_events_in_another_unit_are_converted(paths):
+    table = paths.to_frame()
+    table.assign(time=table["time"] * 1000).rename(columns={"time": "time (ms)"}).to_csv(
+        "ms.csv", index=False
+    )
+    table.rename(columns={"time": "time (s)"}).to_csv("s.csv", index=False)
+    run("fit ms.csv --end-time 5000 --method plugin --decay 0.003 -o model")
+    same, *others = (
+        pd.read_csv(io.StringIO(run(f"predict model {new}").stdout))
+        for new in ("ms.csv --end-time 5000", "s.csv --end-time 5", "s.csv --end-time 5000ms")
+    )
+    assert same["predicted"].nunique() == 2
+    for other in others:
+        pd.testing.assert_frame_equal(other, same)
 
 
 def test_predict_keeps_its_notes_out_of_the_csv(paths):
@@ -128,7 +191,7 @@ def test_bad_input_gets_one_sentence_and_a_failing_status(paths, command, cause)
     ],
 )
 def test_a_bad_output_is_refused_before_the_fit(paths, monkeypatch, outputs, cause):
-    monkeypatch.setattr(answers, "fit", lambda *_: pytest.fail("it began to fit"))
+    monkeypatch.setattr(Analysis, "compute", lambda *_: pytest.fail("it began to fit"))
     os.link("events.csv", "link")
     before = {file: file.read_bytes() for file in Path().iterdir()}
     result = run(f"fit events.csv --trials trials.csv {outputs}")
@@ -144,7 +207,7 @@ def test_ctrl_c_stops_every_thread_and_keeps_the_old_model(paths, monkeypatch):
         while True:
             work.checkpoint()
 
-    monkeypatch.setattr(answers, "fit", lambda *_: work.parallel(endless, range(64)))
+    monkeypatch.setattr(Analysis, "compute", lambda *_: work.parallel(endless, range(64)))
     Path("model").write_text("old")
     result = run("fit events.csv -o model")
     assert (result.exit_code, result.stderr, Path("model").read_text()) == (130, "Cancelled.\n", "old")

@@ -8,7 +8,7 @@ from hawkesviz.dashboard.simulation.controls import SIDEBAR
 from tests.browser import visiting
 from tests.dashboard.test_simulation_tab import SMALL
 from tests.dashboard.test_your_data_tab import ring
-from tests.uploading import upload
+from tests.uploading import upload, view
 
 WIDTHS = 360, 390, 768
 # Unfolds everything, and gives a sentence for each control that a finger cannot reach, and for each overlap.
@@ -97,8 +97,10 @@ def test_curves_on_a_phone_and_their_menus_within_the_sidebar(phone):
 
 
 def test_your_data_on_a_phone_and_its_words_on_a_dark_page(phone):
-    upload(phone.tab("Your data"), "Events", ("ring.csv", ring(["a", "b"], ["one", "two"], n_paths=20)))
-    assert_usable(phone, [*WIDTHS, 1366])
+    assert_usable(phone.tab("Your data"))
+    upload(phone, "Events", ("ring.csv", ring(["a", "b"], ["one", "two"], n_paths=20)))
+    for title in "Data", "Network", "Timeline", "Forecast", "Edges", "Checks", "Predictions", "Classes":
+        assert_usable(view(phone, title), [WIDTHS[0], 1366] if title in ("Data", "Network") else WIDTHS[:1])
     phone.click("Toggle theme").page.wait_for_function(
         f"({INKS})().length >= 2 && ({INKS})().every((ink) => ink === 'rgb(255, 255, 255)')"
     )

@@ -15,6 +15,7 @@ from hawkesviz.dashboard import notebook
 from tests.browser import ROOT, Dashboard, serving
 from tests.dashboard.test_runner import until
 from tests.dashboard.test_your_data_tab import ring
+from tests.tour import LOG_CODE, Tour, log
 
 LAB = [
     *("-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--log-level=ERROR"),
@@ -139,7 +140,7 @@ def use_simulation(cell):
 def use_your_data(cell):
     file = {"name": "ring.csv", "mimeType": "text/csv", "buffer": ring(["ant", "bee"], n_paths=12).encode()}
     cell.locator('input[aria-label="Events"]').set_input_files(file)
-    expect(card(cell, "All edges")).to_contain_text("bee")
+    expect(card(cell, "Summary")).to_contain_text("bee")
 
 
 def use_study(cell):
@@ -178,6 +179,33 @@ def test_each_tab_leads_to_every_other(lab, start):
     assert lab.evaluate("largestMessage") < 1e6
 
 
+def test_each_example_and_an_uploaded_log_show_what_python_gives(visitor, lab):
+    cell = run(lab, 'own = hz.Explorer(tab="data")\nown')
+    for name in "neurons", "quakes", "flights":
+        tour = Tour(visitor, cell, hz.analyse(hz.load_example(name), "lasso"))
+        tour.open_example(name)
+        tour.check_network()
+        tour.open("Data")
+    file = {"name": "log.csv", "mimeType": "text/csv", "buffer": log().to_csv(index=False).encode()}
+    cell.locator('input[aria-label="Events"]').set_input_files(file)
+    tour = Tour(visitor, cell, hz.analyse(hz.read_events(log()), "lasso"))
+    expect(card(cell, "Summary")).to_contain_text("alarm")
+    tour.open("Network")
+    tour.check_network()
+
+
+def test_an_analysis_and_its_plots_display_themselves_and_open_an_explorer(visitor, lab):
+    cell = run(lab, f'{LOG_CODE}\nanalysis = hz.analyse(hz.read_events(log()), "lasso")\nanalysis')
+    frame = cell.frame_locator("iframe")
+    expect(frame.locator("figure", has_text="What was found")).to_contain_text("“alarm” event triggers")
+    expect(frame.locator("figure", has_text="Kernel of").locator("canvas").first).to_be_visible()
+    frame = run(lab, "analysis.plot_timeline()").frame_locator("iframe")
+    expect(frame.locator("canvas").first).to_be_visible()
+    cell = run(lab, "given = hz.Explorer(data=analysis)\ngiven")
+    expect(card(cell, "What was found")).to_contain_text("“alarm” event triggers")
+    assert evaluate(lab, "given.results['analysis'] is analysis")
+
+
 def test_an_explorer_that_is_displayed_again_moves_there_as_it_now_is(lab):
     type_into(run(lab, 'lesson = hz.Explorer(lesson="hawkes")\nlesson'), "Edge strength", 0.5)
     until(lambda: evaluate(lab, "lesson.settings.strength") == 0.5)
@@ -201,7 +229,10 @@ def test_the_explorer_works_in_vs_codes_mode(visitor, lab):
             {"tab": "simulation", "n_components": 4, "n_paths": 60, "curve_steps": 10},
             "truth path paths test_paths lassos recovered errors refit recommended",
         ),
-        ({"tab": "data", "example": True, "method": "lasso"}, "paths fitted edges goodness"),
+        (
+            {"data": hz.scenario(1, 4).simulate(30, 5), "method": "lasso"},
+            "analysis paths fitted edges attribution goodness backtest lag_profile",
+        ),
         ({"tab": "study", "n_components": [5], "n_paths": [100], "methods": ["PI"]}, "table means"),
         ({"tab": "curves", "n_curves": 20}, "truth X Y paper shrinkage error_against_n"),
     ],

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.browser import Dashboard, serving
 from tests.dashboard.test_simulation_tab import SMALL, matrices
 from tests.dashboard.test_your_data_tab import ring
-from tests.uploading import TAB, enter, upload
+from tests.uploading import TAB, enter, unfold, upload, view
 
 
 def press(dashboard, *keys):
@@ -56,15 +56,15 @@ def test_back_returns_to_the_last_tab_and_the_link_follows_the_theme(dashboard):
 
 def test_an_error_stays_in_view_over_dimmed_answers_and_a_table_is_one_stop(dashboard):
     upload(dashboard.open(TAB), "Events", ("ring.csv", ring(list("abcd"))))
-    rows = dashboard.card("All edges").locator("tbody tr")
+    rows = view(dashboard, "Edges").card("All edges").locator("tbody tr")
     rows.first.focus()
     press(dashboard, "ArrowDown")
     expect(rows.nth(1)).to_be_focused()
     assert [row.get_attribute("tabindex") for row in rows.all()].count("0") == 1
-    assert not dashboard.dimmed("Summary")
-    enter(dashboard, "Window", "banana")
+    assert not view(dashboard, "Data").dimmed("Summary")
+    enter(unfold(dashboard, "More about"), "Window", "banana")
     assert dashboard.dimmed("Summary")
-    rows.last.scroll_into_view_if_needed()
+    dashboard.card("Summary").locator("dd").last.scroll_into_view_if_needed()
     expect(dashboard.page.locator(".status[data-state=failed]:visible")).to_be_in_viewport()
 
 

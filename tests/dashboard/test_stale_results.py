@@ -11,11 +11,11 @@ from playwright.sync_api import expect
 
 import hawkesviz as hz
 from hawkesviz.dashboard.curves import simulated
-from hawkesviz.dashboard.your_data.analysis import Analysis, Source
+from hawkesviz.plots import report
 from tests.browser import visiting
 from tests.dashboard.test_simulation_tab import SMALL
 from tests.dashboard.test_your_data_tab import ring
-from tests.uploading import facts, held, send, upload
+from tests.uploading import facts, held, pick, send, unfold, upload, view
 
 TYPE_AND_CANCEL = """async ([box, cancel, value]) => {
     box.value = value
@@ -133,14 +133,24 @@ def test_trials_of_earlier_events_are_set_aside_aloud_and_can_be_used_again(load
 
 
 def test_the_menus_forget_the_columns_of_an_earlier_file(loaded):
-    menu = loaded.page.get_by_role("combobox", name="Time column").locator("option")
+    menu = unfold(loaded, "More about").page.get_by_role("combobox", name="Time column").locator("option")
     assert "component" in menu.all_text_contents()
     assert upload(loaded, "Events", ("cut.parquet", "PAR1 and no more")).error()
-    assert menu.all_text_contents() == ["automatic"]
+    assert menu.all_text_contents() == ["automatic"] and not loaded.page.get_by_label("Role of").count()
+
+
+def test_a_refused_change_dims_the_answers_and_a_click_on_them_chooses_nothing(loaded):
+    shown = view(loaded, "Network").card("Kernel of").locator("h2").inner_text()
+    for name in "a", "b":
+        pick(unfold(loaded, "Change the fit"), "Inputs: add a component", name)
+    assert "Every component is an input" in loaded.error() and loaded.dimmed("Weights")
+    assert loaded.files() == ["Figures (PNG)"]
+    assert loaded.tap("weight", 0, 0).card("Kernel of").locator("h2").inner_text() == shown
+    assert not loaded.click("Remove b").error() and not loaded.dimmed("Weights")
+    view(loaded.click("Remove a"), "Data")
 
 
 def test_a_report_names_the_chapters_that_it_lacks():
     paths = hz.read_events(io.StringIO(ring(["a", "b"], ["one", "two"], n_paths=20)))
-    analysis = Analysis(Source(), "plugin", paths=paths)
-    analysis.fit()
-    assert "leaves out the goodness of fit and the cross-validated error" in analysis.report()
+    page = report.page(hz.analyse(paths, "plugin"))
+    assert "computed: the timeline and the forecast, the goodness of fit, the cross-validated error" in page

@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from playwright.sync_api import expect
 
 import hawkesviz as hz
 from hawkesviz.cli import main
+from hawkesviz.dashboard import links
 from hawkesviz.dashboard import upload as uploads
-from hawkesviz.dashboard.your_data.analysis import Analysis, Source
 from hawkesviz.dashboard.your_data.settings import DataSettings, with_labels
 from hawkesviz.dashboard.your_data.tab import DataTab
 from tests.browser import PATIENCE, POSITION, Dashboard, serving
 from tests.events.test_layouts import AWKWARD
-from tests.uploading import TAB, enter, facts, pick, rows, send, upload
+from tests.tour import Tour, log
+from tests.uploading import TAB, enter, facts, pick, rows, send, unfold, upload, view
 
 IMAGE = "<img src=x onerror=alert(1)>"
 HOSTILE = [IMAGE, "=1+1", "$$x$$", "![a](/b.png)", "</script>:material/home:"]
@@ -49,50 +51,86 @@ def hover(dashboard, figure, x, y):
     return tooltip.inner_text()
 
 
-def test_football_from_upload_to_the_same_predictions_on_the_command_line(dashboard, shared_data):
-    events, trials = (shared_data / "events" / name for name in ("football.csv", "football.trials.csv"))
-    upload(dashboard.open(TAB), "Trials", trials)
-    upload(dashboard, "Events", events)
-    assert facts(dashboard)["Paths"] == "304 in 140 groups"
-    assert dashboard.data("weight cells")["weight"][0].shape == (23, 23)
-    assert "each group kept whole" in dashboard.card("Cross-validated error").inner_text()
-    sentence = dashboard.page.get_by_text("the model was wrong").inner_text()
-    error, _, majority = map(float, re.findall(r"([\d.]+)%", sentence))
-    assert error < majority / 2
-    assert dashboard.card("Confusion matrix").locator("canvas").first.is_visible()
-    assert dashboard.card("QQ plot").locator("canvas").first.is_visible()
-    assert len(rows(dashboard.card("By component"))) == 1 + 23
-
-    upload(dashboard, "New trials", trials)
-    upload(
-        dashboard, "New events", ("new.csv", pd.read_csv(events).drop(columns="label").to_csv(index=False))
+@pytest.mark.parametrize("name", ["neurons", "quakes", "flights"])
+def test_an_example_shows_what_python_gives(dashboard, name):
+    tour = Tour(dashboard.open(TAB), dashboard.page, None)
+    tour.open_example(name)
+    expect(tour.card("What was found")).to_contain_text("were unprompted")
+    dashboard.page.locator(".results").get_by_text(
+        "Cancel", exact=True
+    ).first.click()  # The checks take long.
+    tour.analysis = hz.analyse(hz.load_example(name), fitted=hz.load(dashboard.download("model.hawkes")))
+    tour.check_network()
+    assert dashboard.page.locator("section:visible").evaluate_all(
+        "cards => cards.every((card) => card.getBoundingClientRect().bottom <= innerHeight)"
     )
+    tour.check_timeline()
+    tour.check_forecast()
+    assert f"example={name}&view=forecast" in dashboard.copied("Copy link")
+
+
+def test_an_uploaded_log_from_its_roles_to_the_copied_code_and_a_saved_model(
+    dashboard, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    log().rename(columns={"component": "what"}).to_csv("log.csv", index=False)
+    page = upload(dashboard.open(TAB), "Events", "log.csv").page
+    assert rows(dashboard.card("each column's role"))[2] == log().iloc[0].astype(str).tolist()
+    assert page.get_by_label("Role of time").input_value() == "time"
+    assert facts(pick(dashboard, "Role of what", "component"))["Components"] == "3: alarm, call, visit"
+    pick(dashboard, "Role of size", "mark")
+    pick(unfold(dashboard, "Change the fit"), "Inputs: add a component", "alarm")
+    pick(pick(dashboard, "Forbidden edges: source", "call"), "Forbidden edges: target", "visit")
+    dashboard.click("See the network")
+
+    paths = hz.read_events("log.csv", component="what", mark="size")
+    analysis = hz.analyse(paths, inputs=["alarm"], forbidden=[("call", "visit")])
+    tour = Tour(dashboard, page, analysis)
+    tour.check_all()
+    assert analysis.fitted.model_.marks.slope > 0.5 and not analysis.fitted.support_[2, 1]
+    code = dashboard.copied()
+    assert ".complete()" in code
+    exec(code.replace(".complete()", ""), copied := {})
+    assert "cut=[('alarm', 'call')]" in code and copied["analysis"].options == analysis.options
+    np.testing.assert_allclose(dashboard.data("fan")["mean"], copied["forecast"].fan()["mean"])
+    scores = rows(view(dashboard, "Checks").card("Scores on the future"))
+    assert scores[1][0] == "network" and float(scores[1][1]) > float(scores[-1][1])
+
+    # A model that no fit would give shows that none is made.
+    hz.save(hz.HawkesModel(1e-4, np.eye(3, k=1) / 8, 1e-3, components=paths.components), "own.hawkes")
+    upload(view(dashboard, "Data"), "Saved model", "own.hawkes")
+    tour.analysis = hz.analyse(paths, fitted=hz.load("own.hawkes"))
+    tour.open("Network")
+    tour.check_matrix()
+    assert "fitted=hz.load('own.hawkes')" in dashboard.copied()
+    assert "not a model saved" in upload(view(dashboard, "Data"), "Saved model", "log.csv").error()
+
+
+def test_from_an_upload_to_the_same_predictions_on_the_command_line(dashboard, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.read_csv(io.StringIO(ring(list("abc"), ["x", "y"])))
+    table.to_csv("events.csv", index=False)
+    table.drop(columns="label").to_csv("new.csv", index=False)
+    pd.DataFrame({"path": range(60), "group": np.arange(60) // 3, "end": 10}).to_csv(
+        "trials.csv", index=False
+    )
+    upload(upload(dashboard.open(TAB + "&method=plugin"), "Trials", "trials.csv"), "Events", "events.csv")
+    assert facts(dashboard)["Paths"] == "60 in 20 groups"
+    assert "each group kept whole" in view(dashboard, "Classes").card("Cross-validated error").inner_text()
+    expected = hz.analyse(hz.read_events("events.csv", "trials.csv"), "plugin").validation
+    np.testing.assert_allclose(dashboard.data("errors")["error"], expected.scores["error"])
+    assert dashboard.data("confusion")["paths"] == expected.confusion.to_numpy().ravel().tolist()
+
+    upload(upload(view(dashboard, "Predictions"), "New trials", "trials.csv"), "New events", "new.csv")
     model = dashboard.download("model.hawkes")
-    command = CliRunner().invoke(main, ["predict", str(model), str(events), "--trials", str(trials)])
-    assert command.exit_code == 0
+    command = CliRunner().invoke(main, ["predict", str(model), "new.csv", "--trials", "trials.csv"])
     assert dashboard.download("predictions.csv").read_text(encoding="utf-8-sig") == command.stdout
-    predicted = pd.read_csv(io.StringIO(command.stdout))["predicted"]
-    assert len(predicted) == 304
-    assert [row[1] for row in rows(dashboard.card("Predictions"))[1:]] == predicted[:100].tolist()
+    predicted = pd.read_csv(io.StringIO(command.stdout))["predicted"].tolist()
+    assert [row[1] for row in rows(dashboard.card("Predictions"))[1:]] == predicted
 
-
-def test_earthquakes_by_network_in_days_and_the_copied_code(dashboard, shared_data, monkeypatch):
-    upload(dashboard.open(TAB), "Events", shared_data / "layouts" / "usgs_month.csv")
-    assert facts(dashboard)["Paths"] == "1"
-    pick(dashboard, "Component column", "net")
-    enter(dashboard, "Window", "1D")
-    assert not dashboard.error()
-    assert facts(dashboard)["Events"] == "11,393"
-    assert dashboard.page.get_by_text(re.compile(r"has passed after [\d.]+ (s|min|h)\b")).is_visible()
-    assert not dashboard.card("Cross-validated error").count()
-
-    monkeypatch.chdir(shared_data / "layouts")
-    exec(dashboard.copied(), copied := {})
-    edges = pd.read_csv(dashboard.download("edges.csv"), keep_default_na=False)
-    assert len(edges) and edges["source"].tolist() == copied["edges"]["source"].tolist()
-    np.testing.assert_allclose(edges["weight"], copied["edges"]["weight"], rtol=1e-9)
-    drawn = dashboard.data("weight cells")["weight"][0]
-    np.testing.assert_allclose(np.sort(drawn[drawn != 0]), np.sort(edges["weight"]), rtol=1e-6)
+    upload(view(dashboard, "Data"), "Saved model", model)
+    upload(dashboard, "Events", "new.csv").click("Use it again")
+    assert [row[1] for row in rows(view(dashboard, "Predictions").card("Predictions"))[1:]] == predicted
 
 
 @pytest.fixture(scope="module")
@@ -105,20 +143,24 @@ def analysed(chromium, server):
     assert not visitor.problems
 
 
-def check_words(visitor):
+def check_words(visitor, go=lambda visitor, title: None):
     page = visitor.page
-    assert {row[1] for row in rows(page.locator(".rows", has_text="probability"))[1:]} == set(HOSTILE)
+    go(visitor, "Edges")
+    assert set(HOSTILE) <= {row[1] for row in rows(page.locator(".rows", has_text="probability"))}
+    go(visitor, "Classes")
     assert page.get_by_role("heading", name="Class $$y$$ minus class " + IMAGE).is_visible()
+    go(visitor, "Network")
     tips = [hover(visitor, "weight", place, place) for place in range(len(HOSTILE))]
     assert all(any(name in tip for tip in tips) for name in HOSTILE)
     assert not page.locator("img[src=x], img[src$='b.png'], mjx-container").count()
 
 
 def test_users_words_stay_text_on_the_page(analysed):
-    check_words(analysed)
-    upload(analysed, "New events", ("new.csv", ring(HOSTILE, n_paths=3)))
+    view(view(analysed, "Timeline"), "Forecast")
+    check_words(analysed, view)
+    upload(view(analysed, "Predictions"), "New events", ("new.csv", ring(HOSTILE, n_paths=3)))
     assert rows(analysed.card("Predictions"))[0][2:] == [f"P({label})" for label in LABELS]
-    menu = analysed.page.get_by_role("combobox", name="Highlight").locator("option")
+    menu = analysed.page.get_by_role("combobox", name="Component", exact=True).locator("option")
     assert set(HOSTILE) < set(menu.all_text_contents())
     assert "'=1+1" in analysed.download("edges.csv").read_text(encoding="utf-8-sig")
     assert f"'{IMAGE}!' is unknown" in upload(analysed, "New events", ("b", ring([IMAGE + "!"]))).error()
@@ -133,33 +175,45 @@ def test_the_report_opens_offline_and_keeps_words_as_text(analysed, dashboard, t
     page.goto(file.as_uri())
     page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
     assert page.locator("h1").inner_text() == IMAGE + ".csv"
-    assert page.get_by_text("Timing clearly helps").is_visible()
+    assert page.get_by_text("Timing clearly helps").first.is_visible()
+    assert page.get_by_role("heading", name="What comes next?").is_visible()
     check_words(dashboard)
 
 
-def test_clicks_sort_the_edges_and_check_the_right_one(analysed):
-    edges = analysed.card("All edges")
+def test_a_choice_anywhere_is_made_everywhere(analysed):
+    edges = view(analysed, "Edges").card("All edges")
     edges.get_by_role("button", name="weight").click()
     table = rows(edges)[1:]
-    assert len(table) >= 10 and table == sorted(table, key=lambda row: float(row[3]))
+    assert len(table) >= 5 and table == sorted(table, key=lambda row: float(row[2]))
     edges.locator("tbody tr").first.click()
-    name, source, target = table[0][:3]
-    assert analysed.settle().card(f"source {source} → target {target}").is_visible()
-    assert analysed.page.get_by_text(f"“{source}” to “{target}” in class {name}").is_visible()
+    name = "{} → {}".format(*table[0])
+    expect(edges.locator("tbody tr").first).to_have_attribute("aria-selected", "true")
+    assert view(analysed, "Network").card(f"Lag profile of {name}").is_visible()
+    assert analysed.page.get_by_role("combobox", name="Edge", exact=True).input_value() == name
 
     first = analysed.data("weight cells")["weight"][0]
     second = pick(analysed, "Class", IMAGE).data("weight cells")["weight"][0]
     np.testing.assert_array_equal(first > 0.25, second.T > 0.25)
-    # In this class each component excites the one before it.
-    y, x = np.unravel_index(second.argmax(), second.shape)
-    analysed.tap("weight", int(x), int(y))
-    assert any(analysed.card(f"source {HOSTILE[i]} → target {HOSTILE[i - 1]}").count() for i in range(5))
+    arrows = analysed.data("arrows")
+    analysed.tap("graph", *(arrows[axis][1][len(arrows[axis][1]) // 2] for axis in ("xs", "ys")))
+    assert analysed.card(f"Kernel of {arrows['source'][1]} → {arrows['target'][1]}").is_visible()
+    chosen = analysed.data("chosen weight")
+    assert second[round(chosen["top"][0] + 0.5), round(chosen["left"][0] + 0.5)] == pytest.approx(
+        arrows["weight"][1]
+    )
+
+    nodes = analysed.data("nodes")
+    analysed.tap("graph", nodes["x"][2], nodes["y"][2])
+    component = nodes["component"][2]
+    assert len(analysed.data("chosen weight")["left"]) == 3
+    assert view(analysed, "Background").card(f"Background of {component}").is_visible()
+    assert view(analysed, "Checks").data("chosen qq")["name"] == [component]
+    assert view(analysed, "Forecast").card(f"{component}: the next").is_visible()
 
 
 def test_bad_files_get_a_sentence(dashboard, tmp_path):
     upload(dashboard.open(TAB + "&method=lasso"), "Events", ("old.csv", ring(["é", "b"]).encode("cp1252")))
     assert "“Encoding”" in dashboard.error()
-    dashboard.page.get_by_text("More about the file").click()
     assert facts(enter(dashboard, "Encoding", "cp1252"))["Components"] == "2: b, é"
     assert dashboard.download("edges.csv").read_text(encoding="utf-8").startswith("\ufeffclass,source")
     for name, content in {
@@ -188,11 +242,11 @@ def test_several_files_no_header_and_a_count_column(dashboard, monkeypatch):
 
     error = upload(dashboard, "Events", AWKWARD / "headerless_orders.csv").error()
     assert "there is no header" in error and "“Time column”" in error
-    pick(dashboard, "Time column", "1")
-    assert facts(pick(dashboard, "Component column", "2"))["Events"] == "6"
+    pick(dashboard, "Role of 1", "time")
+    assert facts(pick(dashboard, "Role of 2", "component"))["Events"] == "6"
 
     assert facts(upload(dashboard, "Events", AWKWARD / "counts_per_day.csv"))["Events"] == "9"
-    assert facts(pick(dashboard, "Count column", "(none)"))["Events"] == "6"
+    assert facts(pick(dashboard, "Role of count", "not used"))["Events"] == "6"
 
 
 def test_new_events_in_another_unit_are_converted_or_refused():
@@ -204,41 +258,40 @@ def test_new_events_in_another_unit_are_converted_or_refused():
         return uploads.File("events.csv", table.to_csv().encode())
 
     def predicted(file):
-        tab.new_files.events.value = file
+        predictions.files.events.value = file
         return tab.results()["predictions"]
 
-    tab.inputs.files.events.value = saved("time (ms)", 1000)
+    tab.controls.files.events.value = saved("time (ms)", 1000)
     tab.settings.end_time = "10000"
     tab.runner.wait()
+    tab.settings.view = "predictions"
+    predictions = tab.views["predictions"]
     expected = predicted(saved("time", 1000))
-    assert set(expected["predicted"]) == {"x", "y"} and not tab.force.visible
+    assert set(expected["predicted"]) == {"x", "y"} and not predictions.force.visible
     pd.testing.assert_frame_equal(predicted(saved("time (s)")), expected)
     with pytest.raises(ValueError, match=r"unit looks different.*“Predict anyway”"):
         predicted(saved("time"))
-    assert tab.force.visible
-    tab.force.value = True
+    assert predictions.force.visible
+    predictions.force.value = True
     assert len(tab.results()["predictions"]) == 30 and "force=True" in tab.code()
     with pytest.raises(ValueError, match="lack 2 of the model's 4"):
         predicted(saved("time (s)", rows=seconds[seconds["component"] < "c"]))
     predicted(saved("time (s)", rows=seconds[seconds["component"] < "d"]))
-    assert "taken to have been silent" in tab.sections["predictions"].words.notes[-1]
-    tab.new_files.trials.value = uploads.File("trials.csv", b"path\nz")
+    assert "taken to have been silent" in predictions.section.words.notes[-1]
+    predictions.files.trials.value = uploads.File("trials.csv", b"path\nz")
     with pytest.raises(ValueError, match="no row in “New trials”"):
         tab.results()
 
 
-def test_the_example_is_one_click_away_and_can_be_cancelled_and_resumed(dashboard):
+def test_a_fit_can_be_cancelled_and_resumed(dashboard):
     page = dashboard.open(TAB).page
-    for _ in range(2):  # The button starts again what was cancelled.
-        page.get_by_role("status").first.evaluate(CANCEL_THE_FIT)
-        page.get_by_role("button", name="Try the example").click()
-        page.wait_for_function("window.cancelled && !(window.cancelled = false)")
-        page.get_by_text("Cancelled").wait_for()
-    assert facts(dashboard.settle())["Paths"].startswith("365")
-    assert not dashboard.card("Cross-validated error").count()
+    page.get_by_role("status").first.evaluate(CANCEL_THE_FIT)
+    send(dashboard, "Events", ("ring.csv", ring(list("abcdef"), n_paths=300)))
+    page.get_by_text("Cancelled").wait_for()
+    assert facts(dashboard.settle())["Paths"] == "300" and dashboard.files() == ["Figures (PNG)"]
+    page.get_by_role("button", name="See the network").click()
     page.get_by_role("button", name="Go on").click()
-    dashboard.card("Cross-validated error").wait_for()
-    assert "example=true" in dashboard.copied("Copy link")
+    dashboard.card("Weights").wait_for()
 
 
 def test_an_upload_is_private_and_is_freed_when_its_tab_closes(chromium):
@@ -257,8 +310,9 @@ def test_an_upload_is_private_and_is_freed_when_its_tab_closes(chromium):
         owner.open("?tab=data&method=plugin")
         text = ring(["Xconfidential", "b"], ["one", "two"])
         upload(owner, "Events", ("Xconfidential.csv", text))
-        upload(owner, "New events", ("new.csv", text))
-        owner.tap("weight", 0, 1).download("report.html")
+        upload(view(owner, "Predictions"), "New events", ("new.csv", text))
+        view(view(owner, "Timeline"), "Forecast")
+        view(owner, "Network").tap("weight", 0, 1).download("report.html")
         link = owner.copied("Copy link")
         assert "confidential" not in link
         heard = []
@@ -293,7 +347,28 @@ def test_the_server_too_refuses_an_upload_over_the_limit(monkeypatch):
 def test_too_many_components_for_the_page_are_refused_before_fitting():
     paths = hz.Paths.from_lists([[[1.0]] * 501], end_time=2)
     with pytest.raises(ValueError, match="501 components, and this page's limit is 500"):
-        Analysis(Source(), "recommended", paths=paths).fit()
+        _ = hz.Explorer(data=paths).results
+
+
+@pytest.mark.parametrize("form", ["table", "paths", "analysis"])
+def test_the_explorer_opens_on_data_from_python_and_follows_its_settings(form):
+    paths = hz.read_events(log())
+    data = {"table": log(), "paths": paths, "analysis": hz.analyse(paths, "lasso", decay=0.01, inputs=[0])}
+    explorer = hz.Explorer(data=data[form], method="lasso")
+    analysis = explorer.results["analysis"]
+    assert analysis.paths.n_events == paths.n_events and (analysis is data["analysis"]) == (
+        form == "analysis"
+    )
+    explorer.settings.forbidden = [("alarm", "call")]
+    other = explorer.results["analysis"]
+    assert analysis.fitted.support_[1, 0] and not other.fitted.support_[1, 0]
+    assert other.options.get("decay") == analysis.options.get("decay")
+
+
+def test_a_link_of_release_one_still_names_the_flights():
+    settings = DataSettings()
+    assert not links.apply(settings, {"example": "true"}) and settings.example == "flights"
+    assert links.apply(settings, {"example": "other"}) and DataSettings(example=True).example == "flights"
 
 
 def test_messages_name_the_controls():

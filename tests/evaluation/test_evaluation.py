@@ -140,7 +140,7 @@ def test_each_path_is_tested_under_its_class(paths):
 
 @pytest.mark.parametrize("method", ["recommended", "plugin"])
 def test_tables_name_source_and_target(paths, method):
-    fitted = answers.fit(paths, method, decay=3)
+    fitted = hz.analyse(paths, method, decay=3).fitted
     edge, change = hz.edge_table(fitted).iloc[0], hz.difference_table(fitted, "none", "edge").iloc[0]
     assert edge[["class", "source", "target"]].tolist() == ["edge", "b", "a"]
     assert (change["source"], change["target"], change["difference"]) == (

@@ -8,9 +8,12 @@ import pandas as pd
 import pytest
 
 import hawkesviz as hz
+from hawkesviz.evaluation.answers import Edge
+from hawkesviz.evaluation.communities import communities
 from hawkesviz.evaluation.validation import Validation
-from hawkesviz.plots import chapters, diagnostics, network, theme
-from hawkesviz.plots.report import report
+from hawkesviz.plots import diagnostics, network, theme
+from hawkesviz.plots.chapters import checks, classes, time
+from hawkesviz.plots.chapters import network as chapters
 from hawkesviz.plots.table import MAX_ROWS, row_count, table_data
 
 # Only "c" excites "a", so that the order by community is a, c, b.
@@ -22,44 +25,61 @@ def test_shuffled_blocks_are_put_together_again():
     random = np.random.default_rng(0)
     blocks = random.integers(0, 8, 200)
     adjacency = random.random((200, 200)) < np.where(blocks[:, None] == blocks, 0.3, 0.002)
-    groups = network.communities([adjacency])
+    groups = communities([adjacency])
     assert sorted(groups) == sorted(np.flatnonzero(blocks == block).tolist() for block in range(8))
 
 
-def test_heatmap_graph_and_sentence_agree_on_source_and_target():
-    chapter = chapters.networks(PATHS, MODEL, "all")
-    assert "each “c” event triggers 0.5 extra “a” events" in chapter.answer and "9.7 min" in chapter.answer
-    heatmap, graph = chapter.exhibits
-    cells = heatmap.figure.select_one({"name": "weight cells"}).data["weight"][0]
-    (y,), (x,) = cells.nonzero()
-    assert heatmap.at(x, y) == ["all", "c", "a"] and heatmap.at(3, 0) is None
+def drawn(figure, name):
+    return getattr(figure, "figure", figure).select_one({"name": name}).data
 
-    drawn = network.graph(MODEL.adjacency, MODEL.names, network.communities([MODEL.adjacency])).get(0)
-    nodes = drawn.nodes.dframe().set_index("component")[["x", "y"]]
-    (arrow,) = drawn.edgepaths.split(datatype="array")
-    assert np.hypot(*(arrow[0] - nodes.loc["c"])) < 0.1 and np.hypot(*(arrow[-2] - nodes.loc["a"])) < 0.1
-    assert graph.at(*arrow[10]) == ["all", "c", "a"] and graph.at(*nodes.loc["b"]) is None
+
+def test_heatmap_graph_and_sentence_agree_on_source_and_target():
+    analysis = hz.analyse(PATHS, fitted=MODEL)
+    assert "each “c” event triggers 0.5 extra “a” events, with a typical delay of 9.7 min" in str(analysis)
+    heatmap, graph = analysis.plot_matrix(), analysis.plot_graph()
+    (y,), (x,) = drawn(heatmap, "weight cells")["weight"][0].nonzero()
+    assert heatmap.at(x, y) == Edge(2, 0) and heatmap.at(-1, 1) == 2 and heatmap.at(-1, 3) is None
+
+    nodes, arrows = drawn(graph, "nodes"), drawn(graph, "arrows")
+    a, b, c = nodes["x"] + 1j * nodes["y"]
+    shaft, tip = (
+        arrows["xs"][0] + 1j * arrows["ys"][0],
+        complex(arrows["head_xs"][0][0], arrows["head_ys"][0][0]),
+    )
+    assert abs(shaft[0] - c) < 0.1 and abs(tip - a) < 0.1
+    assert graph.at(shaft[10].real, shaft[10].imag) == Edge(2, 0) and graph.at(b.real, b.imag) == 1
 
 
 def test_the_graph_keeps_the_strongest_edges_and_names_that_do_not_collide():
     adjacency = np.random.default_rng(0).random((200, 200))
     kept = adjacency[network.drawn_edges(adjacency)]
     np.testing.assert_array_equal(kept, np.sort(adjacency[~np.eye(200, dtype=bool)])[::-1][:230])
-    labels = network.graph(adjacency, list(map(str, range(200))), [range(200)]).get(1)
-    assert network.LABELS / 2 < len(labels) <= network.LABELS
+    (graph := network.Graph()).draw(adjacency, list(map(str, range(200))), [range(200)])
+    assert network.LABELS / 2 < len(drawn(graph.plot, "node labels")["text"]) <= network.LABELS
+
+
+@pytest.mark.parametrize("means", [[2.0], [0.01, 100.0]], ids=["one time scale", "a long tail"])
+def test_the_area_under_a_kernel_is_its_weight_and_half_lies_before_the_delay(means):
+    kernels = hz.Terms(0, 2, [1.0] if len(means) == 1 else [0.6, 0.4], means)
+    plot = hz.analyse(PATHS, fitted=replace(MODEL, kernels=kernels)).plot_kernel("c", "a").figure
+    curve, delay = drawn(plot, "kernel"), plot.center[-1].location
+    before = curve["x"] <= delay
+    assert np.trapezoid(curve["effect"], curve["x"]) == pytest.approx(0.5, rel=0.03)
+    assert np.trapezoid(curve["effect"][before], curve["x"][before]) == pytest.approx(0.25, rel=0.08)
+    assert ("log scale" in plot.xaxis.axis_label) == (len(means) > 1)
 
 
 def test_the_time_course_is_in_a_readable_unit():
     model = hz.HawkesModel([0.01, 0.02], np.zeros((2, 2)), 1, hz.Background([0, 36_000], [1, 3]))
     path = replace(hz.Paths.from_lists([[[], []]], 36_000), time_unit="s")
-    curve = diagnostics.time_course({"all": model}, path).get(0).dframe()
-    np.testing.assert_allclose(curve[["time", "rate"]].iloc[[0, -1]], [[0, 54], [10, 162]])
+    curve = drawn(diagnostics.time_course({"all": model}, path), "background")
+    np.testing.assert_allclose(np.c_[curve["time"][0], curve["rate"][0]][[0, -1]], [[0, 54], [10, 162]])
 
 
 def test_a_steady_background_is_a_finding_only_where_it_was_estimated():
     paths = MODEL.simulate(50, 5)
-    assert "No rise or fall" in chapters.background(paths, hz.HawkesNetwork(decay=1).fit(paths)).answer
-    assert "takes it to be constant" in chapters.background(paths, hz.HawkesLasso(decay=1).fit(paths)).answer
+    assert "No rise or fall" in time.background(hz.analyse(paths, decay=1)).answer
+    assert "takes it to be constant" in time.background(hz.analyse(paths, "lasso", decay=1)).answer
 
 
 @pytest.mark.parametrize(
@@ -73,12 +93,12 @@ def test_the_verdict_on_timing(error, verdict):
     )
     confusion = pd.DataFrame([[3, 1], [0, 4]])
     result = Validation(error, (0, 1), confusion, scores, np.zeros(8), np.zeros(8), 5, False, ())
-    assert verdict in chapters.validation(result).answer
+    assert verdict in classes.validation(result).answer
 
 
 def test_evenly_spaced_events_are_a_plain_misfit():
     even = hz.Paths.from_lists([[np.arange(1, 100)]], end_time=100)
-    assert chapters.goodness(hz.goodness_of_fit(hz.HawkesModel(1, [[0]], 1), even)).answer.startswith("No (")
+    assert checks.goodness(hz.goodness_of_fit(hz.HawkesModel(1, [[0]], 1), even)).answer.startswith("No (")
 
 
 def test_a_long_table_says_that_it_is_cut():
@@ -93,42 +113,41 @@ def test_a_long_table_says_that_it_is_cut():
 def test_a_report_on_next_to_nothing(lists):
     paths = hz.Paths.from_lists(lists, end_time=3)
     model = hz.HawkesModel(1, np.zeros((paths.n_components,) * 2), 1)
-    page = report(paths, model, goodness=hz.goodness_of_fit(model, paths))
+    page = hz.report(paths, model, goodness=hz.goodness_of_fit(model, paths))
     assert "No edge was found" in page and "Does the model describe the data?" in page
 
 
 def test_inhibition_common_causes_and_shared_activity_are_shown():
     model = replace(MODEL, adjacency=[[0, 0, -0.5], [0.2, 0, 0], [0, 0, 0]])
     fitted = SimpleNamespace(model_=model, common_cause_=model.adjacency > 0, shared_share_=0.25)
-    chapter = chapters.networks(PATHS, fitted, "all")
-    assert (
-        "each “c” event prevents 0.5 “a” events" in chapter.answer and "25% of the events" in chapter.answer
-    )
-    heatmap = chapter.exhibits[0]
-    marks = heatmap.figure.select_one({"name": "marks"}).data_source.data
-    assert [heatmap.at(x, y) for x, y in zip(marks["x"], marks["y"], strict=True)] == [["all", "a", "b"]]
-    assert heatmap.key[0][0] == "-0.5"
-    drawn = network.graph(model.adjacency, model.names, [range(3)]).get(0)
-    assert drawn.dimension_values("colour").tolist() == [theme.MISSED, theme.ACCENT]
-    columns = {one["title"]: one["values"] for one in chapters.edges(fitted).exhibits[0].table["columns"]}
+    analysis = hz.analyse(PATHS, fitted=fitted)
+    assert "each “c” event prevents 0.5 “a” events" in str(analysis) and "common cause" in str(analysis)
+    assert "25% of the events" in time.background(analysis).answer
+    heatmap, arrows = analysis.plot_matrix(), drawn(analysis.plot_graph(), "arrows")
+    marks = drawn(heatmap, "weight marks")
+    assert [heatmap.at(x, y) for x, y in zip(marks["x"], marks["y"], strict=True)] == [Edge(0, 1)]
+    assert heatmap.key[0][0] == "−0.5"
+    assert arrows["colour"] == [theme.MISSED, theme.ACCENT] and arrows["dash"] == ["solid", "dotted"]
+    columns = {one["title"]: one["values"] for one in chapters.edges(analysis).exhibits[0].table["columns"]}
     assert columns["weight"] == [-0.5, 0.2] and columns["common cause"] == ["", "possible"]
 
 
 def test_no_edge_has_no_time_scale():
     for model, has_edge in ((MODEL, True), (replace(MODEL, adjacency=np.zeros((3, 3))), False)):
-        assert ("has passed after" in chapters.networks(PATHS, model, "all").answer) == has_edge
+        assert ("delay" in str(hz.analyse(PATHS, fitted=model))) == has_edge
 
 
 def test_the_time_course_has_every_turn_of_a_rhythm_and_its_drift():
     rhythm, drift = hz.Profile([0, 0.5], [1, 3], period=1), hz.Profile([0, 300], [1, 3])
     model = hz.HawkesModel(2, [[0]], None, hz.Background(profiles=(rhythm, drift)))
-    curve = diagnostics.time_course({"all": model}, hz.Paths.from_lists([[[]]], 300)).get(0).dframe()
+    curve = drawn(diagnostics.time_course({"all": model}, hz.Paths.from_lists([[[]]], 300)), "background")
     times = np.arange(0, 300, 0.5)
     np.testing.assert_allclose(
-        np.interp(times, curve["time"], curve["rate"]), 2 * np.tile([0.5, 1.5], 300) * (0.5 + times / 300)
+        np.interp(times, curve["time"][0], curve["rate"][0]),
+        2 * np.tile([0.5, 1.5], 300) * (0.5 + times / 300),
     )
 
 
 def test_a_report_says_once_that_a_network_is_explosive():
     models = [replace(MODEL, adjacency=1.2 * np.eye(3)), replace(MODEL, adjacency=1.2 * np.eye(3))]
-    assert report(PATHS, hz.HawkesMixture(models)).count("is explosive") == 1
+    assert hz.report(PATHS, hz.HawkesMixture(models)).count("is explosive") == 1

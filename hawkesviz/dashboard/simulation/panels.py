@@ -16,6 +16,7 @@ from hawkesviz.model.kernels import Terms
 from hawkesviz.plots import theme
 from hawkesviz.plots.raster import PLAY, Raster
 from hawkesviz.plots.simulation import Criterion, Descent, EdgeKernels, ErrorBars, Recovery
+from hawkesviz.wording import count
 
 TIPS = {
     "true": "A cell is the mean number of events that one event of the source sets off in the target; "
@@ -190,12 +191,12 @@ class Panels(dict[str, Card]):
 
     def show_descent(self, curve: LearningCurve, taken: int) -> None:
         self.descent.show(curve.steps, curve.training_risk, curve.test_error, taken)
-        self["refit"].note = f"Held-out paths chose {theme.count(taken, 'step')}"
+        self["refit"].note = f"Held-out paths chose {count(taken, 'step')}"
 
     def show_story(self, e: Experiment, story: Story) -> None:
         self.raster.show(story.path, story.parents, story.times, story.intensities)
         numbers = [
-            f"{theme.count(story.path.n_events, 'event')}, {(story.parents >= 0).sum():,} triggered",
+            f"{count(story.path.n_events, 'event')}, {(story.parents >= 0).sum():,} triggered",
             f"radius ρ = {story.radius:.2f}",
             f"highest intensity λ = {story.intensities.max():.1f}",
         ]
@@ -238,5 +239,5 @@ def _unstable_others(e: Experiment) -> str:
 
 
 def _edges(matrix: np.ndarray) -> str:
-    edges = theme.count(int(np.count_nonzero(matrix)), "edge")
+    edges = count(int(np.count_nonzero(matrix)), "edge")
     return f"{edges}, {(matrix < 0).sum():,} negative" if (matrix < 0).any() else edges

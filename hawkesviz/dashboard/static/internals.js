@@ -32,6 +32,23 @@ function layOutAlone(view) {
   }
 }
 
+// A column's view takes a while to build. It misses a change of its children meanwhile, and two changes in
+// quick succession can give a child two views. After this, changes wait their turn and none is lost.
+function keepColumnsCurrent() {
+  const column = Bokeh.Models["panel.models.layout.Column"].prototype.default_view.prototype
+  if (Object.hasOwn(column, "in_turn")) return
+  const {update_children, after_render} = column
+  Object.assign(column, {
+    in_turn(action) { return this.turn = Promise.allSettled([this.turn]).then(action) },
+    update_children() { return this.in_turn(() => update_children.call(this)) },
+    after_render() {
+      after_render.call(this)
+      const behind = () => [this.child_views.length, this._child_views.size].some((n) => n !== this.child_models.length)
+      if (behind()) this.in_turn(() => behind() && update_children.call(this))
+    },
+  })
+}
+
 // The element that holds the whole page, or the whole output of a cell.
 function outermost(view) {
   return view.root.el

@@ -74,6 +74,7 @@ function saveFigures(root, tell) {
 
 export function render({model, el, view}) {
   el.innerHTML = HTML
+  keepColumnsCurrent()
   outermost(view).dataset.lmSuppressShortcuts = "true" // Else JupyterLab takes digits and Enter as its commands.
   const part = (selector) => el.querySelector(selector)
   const tell = (words, text = "") => {

@@ -1,49 +1,71 @@
-"""The tab's sidebar: where the data come from, and how to read them."""
+"""Where the data come from, how to read them and how to fit them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
-import panel as pn
 import panel_material_ui as pmui
 
-from hawkesviz.dashboard.components import folded
+from hawkesviz.analysis import Analysis
+from hawkesviz.dashboard.components import folded, grid
 from hawkesviz.dashboard.upload import MAX_UPLOAD_BYTES, Upload
 from hawkesviz.dashboard.words import Menu
 from hawkesviz.dashboard.your_data.files import Files
-from hawkesviz.dashboard.your_data.settings import NO_COLUMN, READING, TYPED, DataSettings
-from hawkesviz.events.columns import EVENT_ROLES, guess_columns
+from hawkesviz.dashboard.your_data.roles import JOIN, JOINED
+from hawkesviz.dashboard.your_data.settings import FITTING, NO_COLUMN, READING, ROLES, TYPED, DataSettings
+from hawkesviz.dashboard.your_data.source import Request, Source, fitting_of
+from hawkesviz.dashboard.your_data.widgets import WIDE, Picker
+from hawkesviz.events.columns import guess_columns
 
 FORMATS = f"CSV, text, JSON Lines, xlsx or Parquet, up to {MAX_UPLOAD_BYTES // 10**6} MB"
+FOR_ONE_FILE = (*READING, "inputs", "forbidden")  # the settings that could misread or misfit other events
 
 
 class Controls:
-    """Calls `on_change` once for each thing that the visitor changes."""
+    """Calls `on_change` once for each thing that the visitor changes.
+
+    An upload, an example and data from Python each take the place of the other two.
+    """
 
     def __init__(self, settings: DataSettings, on_change: Callable[[], None]) -> None:
         self.settings, self._on_change, self._quiet = settings, on_change, False
-        events = Upload(label="Events", hint=f"Drop a file, or one a component: {FORMATS}", several=True)
-        trials = Upload(label="Trials", hint="Optional: a row a path")
+        events = Upload(label="Events", hint=f"Drop your file here, or click: {FORMATS}", several=True)
+        trials = Upload(label="Trials", hint="Optional: a row a path, with its label, start or end")
         self.files = Files(events, trials, self._uploaded)
-        self._chosen_for = ""  # the name of the events that the reading choices are for
-        example = pmui.Button(
-            label="Try the example", variant="outlined", sizing_mode="stretch_width", margin=(4, 0)
+        self.model = Upload(
+            label="Saved model", hint="Optional: a .hawkes file, to use in place of a new fit"
         )
-        example.on_click(lambda _: self._try_example())
-        self.fields = {name: self._field(name) for name in READING}
-        common = (*EVENT_ROLES, "window")
-        self.reading = {name: self.fields[name] for name in common}
-        more = (self.fields[name] for name in READING if name not in common)
-        self.reading["more"] = folded("More about the file", *more)
-        self.widgets = {
-            "events": events,
-            "trials": trials,
-            "example": example,
-            "method": self._field("method"),
-            **self.reading,
+        self.model.param.watch(self._set, ["value", "arriving"])
+        self._chosen_for = ""  # the name of the events that the reading choices are for
+        self.fields = {name: self._field(name) for name in (*READING, "method")}
+        self.more = folded(
+            "More about the file", grid(*(self.fields[name] for name in READING), min_width=200)
+        )
+        self.pickers = {
+            "inputs": self._picker("inputs", "add a component"),
+            "forbidden": self._picker("forbidden", "source", "target"),
         }
-        settings.param.watch(self._set, ["example", "method", *READING])
-        self._show_reading()
+        self.fitting = folded("Change the fit", self.fields["method"], *self.pickers.values())
+        self._adopt_data()
+        settings.param.watch(self._set, ["example", "data", *FITTING, *READING])
+
+    @property
+    def arriving(self) -> str:
+        return self.files.arriving or self.model.arriving
+
+    @property
+    def events(self) -> Any:
+        """Those of a `Source`, or None."""
+        if self.settings.data is not None:
+            return self.settings.data
+        return self.files.events.value or self.settings.example or None
+
+    def request(self) -> Request:
+        fitting = self.settings.fitting()
+        if isinstance(self.events, Analysis) and "decay" in self.events.options:
+            fitting["decay"] = self.events.options["decay"]
+        source = Source(self.events, self.files.trials.value, self.settings.reading())
+        return Request(source, fitting, self.model.value)
 
     def _field(self, name: str) -> Any:
         parameter = self.settings.param[name]
@@ -52,23 +74,37 @@ class Controls:
             words = {"helper_text": parameter.doc, "description": ""}
             return pmui.TextInput.from_param(parameter, size="small", **words, **options)
         menu, value = Menu(**options), getattr(self.settings, name)
-        menu.offer({"automatic": value} if name in EVENT_ROLES else parameter.get_range(), value)
-        menu.param.watch(lambda _: setattr(self.settings, name, menu.value), "title")
+        menu.offer({value or "automatic": value} if name in ROLES else parameter.get_range(), value)
+        menu.on_choice(lambda chosen: setattr(self.settings, name, chosen))
         self.settings.param.watch(
             lambda event: menu.offer(_including(menu.options, event.new), event.new), name
         )
         return menu
 
-    def offer(self, tables: list[pd.DataFrame]) -> None:
+    def _picker(self, name: str, *prompts: str) -> Picker:
+        def entries() -> list[list[str]]:
+            return [list(one) if len(prompts) > 1 else [one] for one in getattr(self.settings, name)]
+
+        def picked(_: Any) -> None:
+            if picker.entries != entries():
+                setattr(self.settings, name, [one if len(prompts) > 1 else one[0] for one in picker.entries])
+
+        picker = Picker(
+            label=self.settings.param[name].label, prompts=list(prompts), entries=entries(), **WIDE
+        )
+        picker.param.watch(picked, "entries")
+        self.settings.param.watch(lambda _: setattr(picker, "entries", entries()), name)
+        return picker
+
+    def offer_columns(self, tables: list[pd.DataFrame]) -> None:
         """Put the columns of the events, and for labels and groups those of the trials too, on the menus."""
         guesses = [guess_columns(table) for table in tables]
-        for role in EVENT_ROLES:
+        for role in ROLES:
             count = 2 if role in ("label", "group") else 1
             names = [name for table in tables[:count] for name in table.columns if name]
-            guess = next((found[role] for found in guesses[:count] if found[role]), None)
-            # Trials may be numbered anew for each subject, and cells for each electrode.
-            if role in ("path", "component") and guess:
-                names += [f"{name}+{guess}" for name in names if name not in (guess, guesses[0]["time"])]
+            guess = next((found[role] for found in guesses[:count] if found.get(role)), None)
+            if role in JOINED and guess:
+                names += [f"{name}{JOIN}{guess}" for name in names if name not in (guess, guesses[0]["time"])]
             options = {f"{guess} (automatic)" if guess else "automatic": None} | {
                 name: name for name in names
             }
@@ -76,47 +112,61 @@ class Controls:
             chosen = getattr(self.settings, role)
             self.fields[role].offer(_including(options, chosen), chosen)
 
+    def offer_components(self, names: list[str]) -> None:
+        for picker in self.pickers.values():
+            picker.names = names
+
+    def try_example(self, name: str) -> None:
+        if self.settings.example == name:
+            self._on_change()  # It may have been cancelled.
+        else:
+            self.settings.example = name
+
     def _uploaded(self) -> None:
         events, trials = self.files.events, self.files.trials
         name = events.arriving or (events.value.name if events.value else "")
-        with pn.io.hold():
-            # The same name means a corrected file. Choices made for any other could misread this one.
-            given = bool(name or trials.value or trials.arriving)
-            self._reset(example=self.settings.example and not given, choices=name != self._chosen_for)
-            self._chosen_for = name
-            self.offer([])
-            self._changed()
-
-    def _try_example(self) -> None:
-        if self.settings.example:
-            self._changed()  # It may have been cancelled.
-        else:
-            self.settings.example = True
+        values: dict[str, Any] = {"data": None} if name else {}
+        if name or trials.value or trials.arriving:
+            values["example"] = ""
+        # The same name means a corrected file. Choices made for any other could misread this one.
+        self._quietly(values if name == self._chosen_for else values | _defaults())
+        self._chosen_for = name
+        self.offer_columns([])
+        self._on_change()
 
     def _set(self, *events: Any) -> None:
         if self._quiet:
             return
-        if self.settings.example and any(event.name == "example" for event in events):
-            self._reset(example=True, choices=True)
-            self.files.clear()
-        self._changed()
+        changed = {event.name for event in events}
+        fresh = {name: value for name, value in _defaults().items() if name not in changed}
+        if "example" in changed and self.settings.example:
+            self._quietly(fresh | {"data": None}, empty=True)
+        elif "data" in changed and self.settings.data is not None:
+            self._quietly(fresh | {"example": ""}, empty=True)
+            self._adopt_data()
+        self._on_change()
 
-    def _reset(self, example: bool, choices: bool) -> None:
+    def _adopt_data(self) -> None:
+        """The controls show how an analysis from Python was made."""
+        if isinstance(self.settings.data, Analysis):
+            own = {"method": "recommended"} | fitting_of(self.settings.data)
+            self._quietly({name: own[name] for name in FITTING if name in own})
+
+    def _quietly(self, values: Mapping[str, Any], empty: bool = False) -> None:
+        """Change settings, and perhaps empty the upload boxes, without calling `on_change`."""
         self._quiet = True
         try:
-            defaults = {name: DataSettings.param[name].default for name in READING if choices}
-            self.settings.param.update(example=example, **defaults)
+            self.settings.param.update(**values)
+            if empty:
+                self._chosen_for = ""
+                self.files.clear()
+                self.model.empty()
         finally:
             self._quiet = False
 
-    def _changed(self) -> None:
-        with pn.io.hold():
-            self._show_reading()
-            self._on_change()
 
-    def _show_reading(self) -> None:
-        for widget in self.reading.values():
-            widget.visible = self.files.events.value is not None
+def _defaults() -> dict[str, Any]:
+    return {name: DataSettings.param[name].default for name in FOR_ONE_FILE}
 
 
 def _including(options: Mapping[str, Any], value: Any) -> Mapping[str, Any]:

@@ -1,76 +1,120 @@
-"""A chapter on the page, with the choices that say which of its views to show."""
+"""Exhibits and chapters on the page."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Sequence
 from itertools import zip_longest
 from typing import Any
 
 import panel as pn
 from bokeh.events import Tap
 
-from hawkesviz.dashboard.components import Card
+from hawkesviz.dashboard.components import Card, asset
 from hawkesviz.dashboard.runner import Runner, Stage
 from hawkesviz.dashboard.scheduling import Urgency
-from hawkesviz.dashboard.words import Frame, Menu, Table, Words
-from hawkesviz.plots.chapters import Chapter, Exhibit
+from hawkesviz.dashboard.words import Frame, Table, Words
+from hawkesviz.plots.exhibits import Chapter, Exhibit
+
+STYLE = asset("your-data.css")
+
+
+class Showcase:
+    """A card for one exhibit at a time. `on_click` is told what a click on it has chosen."""
+
+    def __init__(
+        self, on_click: Callable[[Any], None] | None = None, *classes: str, action: Any = None
+    ) -> None:
+        # Only the card's contents change: Bokeh may lay out a figure in a new card before it is ready.
+        self._body = pn.Column(sizing_mode="stretch_both", margin=0)
+        self.card = Card(self._body, stylesheets=[STYLE], visible=False, action=action)
+        self._on_click, self._classes = on_click, classes
+        self.exhibit: Exhibit | None = None
+
+    def show(self, exhibit: Exhibit | None) -> None:
+        before, self.exhibit = self.exhibit, exhibit
+        self.card.visible = exhibit is not None
+        if exhibit is None:
+            self._body.clear()
+            return
+        if exhibit.facts and before and before.facts:
+            self._body[0].param.update(facts=list(exhibit.facts), bar=list(exhibit.bar))
+        elif exhibit.table and before and before.table and bool(exhibit.at) == bool(before.at):
+            self._body[0].param.update(content=exhibit.table, chosen=-1)
+        elif not (exhibit.figure and before and before.figure is exhibit.figure):
+            self._body.sizing_mode = "stretch_both" if exhibit.figure else "stretch_width"
+            self._body[:] = [self._content(exhibit)]
+        classes = [*self._classes, exhibit.shape] if exhibit.figure else list(self._classes)
+        words = {"title": exhibit.title, "note": exhibit.note, "tip": exhibit.tip, "key": list(exhibit.key)}
+        self.card.param.update(css_classes=classes, **words)
+
+    def mark_row(self, row: int) -> None:
+        if self.exhibit and self.exhibit.table:
+            self._body[0].chosen = row
+
+    def _content(self, exhibit: Exhibit) -> Any:
+        if exhibit.table:
+            return Table(exhibit.table, self._click if exhibit.at else None)
+        if not exhibit.figure:
+            return Words(facts=list(exhibit.facts), bar=list(exhibit.bar))
+        if exhibit.at:
+            exhibit.figure.on_event(Tap, lambda event: self._click(event.x, event.y))
+        return pn.pane.Bokeh(exhibit.figure, margin=0, sizing_mode="stretch_both")
+
+    def _click(self, *place: float) -> None:
+        if self.exhibit and self.exhibit.at and self._on_click:
+            chosen = self.exhibit.at(*place)
+            if chosen is not None:
+                self._on_click(chosen)
+
+
+def quiet_runner(shows_progress: bool = False) -> Runner:
+    """For a part of a view, whose status line takes room only while it has something to say."""
+    runner = Runner()
+    status = runner.status
+    status.param.update(visible=False, styles={"min-width": "100%"})
+
+    def follow(*_: Any) -> None:
+        status.visible = bool(status.text) and (status.failed or shows_progress)
+
+    status.param.watch(follow, ["text", "failed"])
+    return runner
 
 
 class Section:
-    """Hidden until it is shown. Figures are made in its own runner, so a choice never interrupts a fit.
+    """A chapter, hidden until it is shown. It is made in its own runner, so it never interrupts a fit.
 
     With `inputs` of its own, a section may have long work to do, and shows its progress.
     """
 
     def __init__(
         self,
-        *choices: str,
+        on_click: Callable[[Any], None] | None = None,
         cards: int = 2,
-        urgency: Urgency = Urgency.SECOND,
-        on_click: Callable[..., None] | None = None,
+        menus: Sequence[Any] = (),
         inputs: Sequence[Any] = (),
     ) -> None:
-        self.runner, self.words = Runner(), Words()
-        self.choices = [Menu(label=label, width=190, margin=(8, 0, 0, 0)) for label in choices]
-        # Only the cards' contents change: Bokeh may lay out a figure in a new card before it is ready.
-        self.cards = [Card(pn.Column(sizing_mode="stretch_width", margin=0)) for _ in range(cards)]
-        status = self.runner.status
-        status.param.update(visible=False, styles={"min-width": "100%"})
-        self.layout = Frame(header=[self.words, *self.choices], extras=[*inputs, status], cards=self.cards)
-        self._urgency, self._on_click, self._slow = urgency, on_click, bool(inputs)
-        self._build: Callable[..., Chapter] | None = None
-        for choice in self.choices:
-            choice.param.watch(self._refresh, "title")
-        status.param.watch(self._show_status, "text")
+        self.runner, self.words = quiet_runner(bool(inputs)), Words()
+        self.showcases = [Showcase(on_click) for _ in range(cards)]
+        self._cards = [showcase.card for showcase in self.showcases]
+        self.layout = Frame(
+            header=[self.words, *menus], extras=[*inputs, self.runner.status], cards=self._cards
+        )
+        self.runner.status.param.watch(self._show_failure, "failed")
 
-    def show(self, build: Callable[..., Chapter], *options: Mapping[str, Any]) -> None:
-        """Show `build(*chosen)`, with one mapping of titles to values for each choice."""
-        self._build = None
-        for place, (choice, offered) in enumerate(zip(self.choices, options, strict=True)):
-            values = list(offered.values())
-            first = values[min(place, len(values) - 1)]
-            choice.offer(offered, choice.value if choice.options == offered else first)
-            choice.visible = len(values) > 1
-        self._build = build
-        self._refresh()
+    def show(self, build: Callable[[], Chapter], key: Hashable, *then: Stage) -> None:
+        """Nothing is built while the `key` stays the same."""
+        stage = Stage("Working", build, self._draw, [self.words, *self._cards], Urgency.FIRST, key)
+        self.runner.start(stage, *then)
+
+    def say(self, chapter: Chapter) -> None:
+        """Show words alone."""
+        self.show(lambda: chapter, (chapter.question, chapter.answer))
 
     def clear(self) -> None:
-        self._build, self.layout.shown = None, False
         self.runner.drop()
         self._fill([])
+        self.layout.shown = False
 
-    def forget(self) -> None:
-        """Drop the data behind the figures, without touching the page."""
-        self._build = None
-
-    def _refresh(self, *_: Any) -> None:
-        if self._build:
-            build = partial(self._build, *(choice.value for choice in self.choices))
-            self.runner.start(Stage("Working", build, self._draw, [self.words, *self.cards], self._urgency))
-
-    def _show_status(self, *_: Any) -> None:
-        status = self.runner.status
-        status.visible = bool(status.text) and (status.failed or self._slow)
-        if status.failed:
+    def _show_failure(self, failed: Any) -> None:
+        if failed.new:
             self.words.param.update(text="", notes=[])
             self._fill([])
             self.layout.shown = True
@@ -81,23 +125,5 @@ class Section:
         self._fill(chapter.exhibits)
 
     def _fill(self, exhibits: Sequence[Exhibit]) -> None:
-        for card, one in zip_longest(self.cards, exhibits):
-            card.visible = one is not None
-            card.body[:] = [self._body(one)] if one else []
-            if one:
-                card.param.update(title=one.title, note=one.note, tip=one.tip, key=list(one.key))
-
-    def _body(self, exhibit: Exhibit) -> Any:
-        at, tell = exhibit.at, self._on_click
-
-        def click(*place: float) -> None:
-            if at and tell and (found := at(*place)):
-                tell(*found)
-
-        if exhibit.table:
-            return Table(exhibit.table, click if at else None)
-        if not exhibit.figure:
-            return Words(facts=list(exhibit.facts))
-        if at:
-            exhibit.figure.on_event(Tap, lambda event: click(event.x, event.y))
-        return pn.pane.Bokeh(exhibit.figure)
+        for showcase, exhibit in zip_longest(self.showcases, exhibits):
+            showcase.show(exhibit)

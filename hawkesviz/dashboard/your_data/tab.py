@@ -1,49 +1,47 @@
-"""The Your data tab: from an uploaded table to checked networks and predictions."""
+"""The Your data tab: from a table of events to its network, its timeline and what comes next."""
 
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import panel as pn
-import panel_material_ui as pmui
 
-from hawkesviz.dashboard.edge_check import EdgeCheck
+import hawkesviz as hz
+from hawkesviz.analysis import STEPS, Analysis, Step
 from hawkesviz.dashboard.runner import Stage
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.tab import Focus, Tab
-from hawkesviz.dashboard.upload import File, Upload, on_leaving, waiting_for
-from hawkesviz.dashboard.words import Frame, Words
-from hawkesviz.dashboard.your_data.analysis import Analysis, Source
-from hawkesviz.dashboard.your_data.controls import FORMATS, Controls
-from hawkesviz.dashboard.your_data.files import Files
-from hawkesviz.dashboard.your_data.section import Section
-from hawkesviz.dashboard.your_data.settings import FORCE, DataSettings
-from hawkesviz.evaluation import answers
-from hawkesviz.plots import chapters
+from hawkesviz.dashboard.upload import File, on_leaving, waiting_for
+from hawkesviz.dashboard.your_data.controls import Controls
+from hawkesviz.dashboard.your_data.intake import Intake
+from hawkesviz.dashboard.your_data.section import STYLE
+from hawkesviz.dashboard.your_data.selection import Selection
+from hawkesviz.dashboard.your_data.settings import DataSettings
+from hawkesviz.dashboard.your_data.source import Request, naming_controls
+from hawkesviz.dashboard.your_data.views.base import View
+from hawkesviz.dashboard.your_data.views.chapters import BackgroundView, ChecksView, ClassesView
+from hawkesviz.dashboard.your_data.views.forecast import ForecastView
+from hawkesviz.dashboard.your_data.views.network import EdgesView, NetworkView
+from hawkesviz.dashboard.your_data.views.predictions import PredictionsView
+from hawkesviz.dashboard.your_data.views.timeline import TimelineView
+from hawkesviz.dashboard.your_data.widgets import WIDE, Navigation
+from hawkesviz.plots import report
 from hawkesviz.storage import SUFFIX
 from hawkesviz.tables import write_table
 
-OFFERED_PATHS = 200
-ASSUMPTION = "The model has the target's rate jump at each event of the source, and then fade."
-WELCOME = {
-    "heading": "Find out who excites whom in your own events",
-    "text": "Upload a table with a row for each event and columns like those below, or try the example: a "
-    "year of late flights from New York. You get the network of what triggers what, a check of the model "
-    "and, if paths have labels, predictions.",
-    "facts": [
-        ("time", "When it happened: a number or a date."),
-        ("component", "The kind of event: a neuron, a sensor, an action."),
-        ("path", "The recording or trial that it is in. Without one, a window such as 1D cuts a long log."),
-        ("label", "Optional: the class of the path."),
-    ],
-    "notes": [
-        "Other column names are fine: you can choose the columns once the file is in.",
-        "Counts, a column or a file for each component, and files with no header are read too.",
-        "A trials table has a row for each path: path, and any of label, group, start and end.",
-        "No other visitor sees your files. The server forgets them when you close this browser tab.",
-    ],
+VIEWS: dict[str, type[View]] = {
+    "network": NetworkView,
+    "timeline": TimelineView,
+    "forecast": ForecastView,
+    "edges": EdgesView,
+    "background": BackgroundView,
+    "classes": ClassesView,
+    "checks": ChecksView,
+    "predictions": PredictionsView,
 }
+DATA = "data", "Data", "File, columns, examples"  # the view that needs no fit
+READING = "Reading"
 
 
 class DataTab(Tab):
@@ -52,187 +50,148 @@ class DataTab(Tab):
 
     def __init__(self, settings: Any = None, focus: Focus | None = None) -> None:
         super().__init__(settings, focus)
-        self.analysis: Analysis | None = None
-        self.predictions: dict[str, pd.DataFrame] = {}
-        self._events: File | None = None  # the file that the answers on the page are of
-        self.inputs = Controls(self.settings, self._update)
-        self.welcome = Words(**WELCOME, max_width=820)
-        new_events = Upload(label="New events", hint=FORMATS, several=True)
-        new_trials = Upload(label="New trials", hint="Optional: their paths' starts and ends")
-        self.new_files = Files(new_events, new_trials, self._new_files_changed)
-        self.force = pmui.Checkbox(label=FORCE, visible=False)
-        self.force.param.watch(lambda _: self._predict(), "value")
-        self.sections = {
-            "data": Section("Path", urgency=Urgency.FIRST),
-            "networks": Section("Class", urgency=Urgency.FIRST, on_click=self._check_edge),
-            "edges": Section(cards=1, on_click=self._check_edge),
-            "difference": Section("First class", "Second class"),
-            "background": Section("Background of", cards=1),
-            "goodness": Section("Highlight", on_click=self._highlight),
-            "validation": Section(),
-            "predictions": Section(cards=1, inputs=[new_events, new_trials, self.force]),
-        }
-        self.sections["predictions"].runner.status.param.watch(self._offer_force, "text")
-        self.check = EdgeCheck()
-        self.check_words = Words(heading="Does an edge act as the model assumes?")
-        self.check_layout = Frame(header=[self.check_words], extras=[self.check.layout])
-        data, networks, *rest = (section.layout for section in self.sections.values())
-        parts = self.welcome, data, networks, self.check_layout, *rest
-        self.arrange(self.inputs.widgets, [pn.Column(*parts, sizing_mode="stretch_width", margin=0)])
+        self.request: Request | None = None
+        self.views: dict[str, View] = {}
+        self._events: Any = None  # those that the answers on the page are of
+        self.controls, self.selection = Controls(self.settings, self._update), Selection(self._show)
+        self.intake, self._answers = Intake(self.controls), pn.Column(**WIDE)
+        self._navigation = Navigation(**WIDE)
+        self._navigation.param.watch(lambda event: setattr(self.settings, "view", event.new), "value")
+        self.controls.fitting.param.update(css_classes=["whole"], stylesheets=[STYLE])
+        sidebar = [self._navigation, *self.selection.menus.values(), self.controls.fitting]
+        self.arrange({}, [self.intake.layout, self._answers], sidebar)
+        self.sidebar.stylesheets = [*self.sidebar.stylesheets, STYLE]
+        self.settings.param.watch(lambda _: self._show(), "view")
+        self.runner.status.param.watch(self._show_failure, "failed")
         on_leaving(self._forget)
         self._update()
 
     def _update(self) -> None:
         """Start on what the controls now say. Old answers stay, dimmed, if they are of the same events."""
-        files = self.inputs.files
-        source = Source(files.events.value, files.trials.value, self.settings.reading())
-        wanted = bool(source.events or self.settings.example)
+        events, arriving = self.controls.events, self.controls.arriving
+        self.request = self.controls.request() if events is not None and not arriving else None
         with pn.io.hold():
-            self.welcome.visible, self.predictions = not (wanted or files.arriving), {}
-            self.check.clear()
-            self.check_layout.shown = False
-            self.sections["predictions"].clear()
-            if source.events is not self._events or not wanted:
-                for section in self.sections.values():
-                    section.clear()
-                self.new_files.clear()
-            self._events = source.events
-            if wanted and not files.arriving:
-                self._analyse(source)
+            self.selection.suspend()
+            for view in self.views.values():
+                view.suspend()
+            if events is not self._events or events is None:
+                self._clear()
+                if isinstance(events, File) or self.controls.files.events.arriving:
+                    self.settings.view = "data"
+            self._events = events
+            self.intake.arrange(None if events is None else self.controls.request().source)
+            self.controls.fitting.visible = not self.controls.model.value
+            self._show()
+            if self.request:
+                self._start(self.request)
+            elif self.controls.model.value and not arriving:
+                self.runner.drop("Now drop the events that this model should explain, forecast or classify.")
             else:
-                self.analysis = None
-                self.runner.drop(waiting_for(files.arriving))
+                self.runner.drop(waiting_for(arriving))
 
-    def _analyse(self, source: Source) -> None:
-        self.analysis = analysis = Analysis(source, self.settings.method)
-        self.force.param.update(value=False, visible=False)
+    def _clear(self) -> None:
+        self.views = {}
+        self._answers.clear()
+        self.selection.clear()
+        self.intake.clear()
+        self._offer_views(None)
 
-        def stage(label: str, compute: Any, draw: Any, shown: str, urgency: Urgency = Urgency.FIRST) -> Stage:
-            panes = [self.sections[name].layout for name in shown.split()]
-            return Stage(label, compute, partial(draw, analysis), panes, urgency)
-
+    def _start(self, request: Request) -> None:
+        fit, *later = STEPS
         self.runner.start(
-            stage("Opening the file", analysis.open, self._offer_columns, ""),
-            stage("Reading", analysis.read, self._draw_data, "data"),
-            stage(
-                "Fitting the networks", analysis.fit, self._draw_fit, "networks edges difference background"
+            Stage("Opening the file", request.open, self.intake.show_rows),
+            Stage(READING, request.read, partial(self._draw_reading, request), [self.intake.summary.layout]),
+            Stage(fit.doing, request.fit, self.selection.adopt, [self._answers]),
+            *(
+                Stage(
+                    step.doing,
+                    partial(_compute, request, step),
+                    lambda _: self._show(),
+                    (),
+                    Urgency.EXTRA if step.check else Urgency.FIRST,
+                )
+                for step in later
             ),
-            stage("Testing the fit", analysis.test, self._draw_goodness, "goodness", Urgency.SECOND),
-            stage("Cross-validating", analysis.validate, self._draw_validation, "validation", Urgency.EXTRA),
         )
 
-    def _offer_columns(self, _: Analysis, headings: list[pd.DataFrame]) -> None:
-        self.inputs.offer(headings)
+    def _draw_reading(self, request: Request, analysis: Analysis) -> None:
+        self.controls.files.were_read(request.source.events, request.source.trials)
+        self.intake.show_reading(analysis)
+        self._offer_views(analysis)
+        if self.settings.view in VIEWS and not VIEWS[self.settings.view].applies(analysis):
+            self.settings.view = "network"
 
-    def _draw_data(self, analysis: Analysis, _: None) -> None:
-        paths = analysis.paths
-        self.inputs.files.were_read(analysis.source.events, analysis.source.trials)
-        offered = range(0, len(paths), -(-len(paths) // OFFERED_PATHS))
-        self.sections["data"].show(partial(chapters.data, paths), {str(paths.ids[i]): i for i in offered})
+    def _offer_views(self, analysis: Analysis | None) -> None:
+        offered = [name for name, view in VIEWS.items() if analysis and view.applies(analysis)]
+        entries = [(name, VIEWS[name].title, VIEWS[name].hint) for name in offered]
+        self._navigation.param.update(title=analysis.title if analysis else "", entries=[*entries, DATA])
 
-    def _draw_fit(self, analysis: Analysis, _: None) -> None:
-        paths, fitted, sections = analysis.paths, analysis.fitted, self.sections
-        classes = {name: name for name in answers.networks(fitted)}
-        sections["networks"].show(partial(chapters.networks, paths, fitted), classes)
-        sections["edges"].show(partial(chapters.edges, fitted))
-        sections["background"].show(partial(chapters.background, paths, fitted), _components("(all)", paths))
-        if analysis.classifies:
-            sections["difference"].show(partial(chapters.difference, fitted), classes, classes)
-        else:
-            sections["difference"].clear()
-            sections["validation"].clear()
-        self.check_words.text, self.check_layout.shown = ASSUMPTION, True
-        self._predict()
+    def _show_failure(self, failed: Any) -> None:
+        """What keeps the events from being read is mended in the Data view."""
+        if failed.new and self.request and self.request.analysis is None:
+            self.intake.show_error(self.runner.status.text)
+            self.settings.view = "data"
 
-    def _draw_goodness(self, analysis: Analysis, _: None) -> None:
-        build = partial(chapters.goodness, analysis.goodness)
-        self.sections["goodness"].show(build, _components("(none)", analysis.paths))
-
-    def _draw_validation(self, analysis: Analysis, _: None) -> None:
-        if analysis.validation:
-            self.sections["validation"].show(partial(chapters.validation, analysis.validation))
-
-    def _highlight(self, component: str) -> None:
-        self.sections["goodness"].choices[0].title = component
-
-    def _check_edge(self, name: str, source: str, target: str) -> None:
-        analysis = self.analysis
-        if not (analysis and self.check_layout.shown):  # The click was on a dimmed picture of an old fit.
-            return
-        label = None
-        if analysis.classifies:
-            label = analysis.fitted.classes_.tolist()[list(answers.networks(analysis.fitted)).index(name)]
-        self.check_words.text = (
-            f"{ASSUMPTION} This is “{source}” to “{target}”{f' in class {name}' * analysis.classifies}."
-        )
-        self.check.show(analysis.paths, analysis.fitted, source, target, label)
-        self.check_words.reveal()
-
-    def _new_source(self) -> Source | None:
-        events, trials = self.new_files.events.value, self.new_files.trials.value
-        return self.analysis.new_source(events, trials) if self.analysis and events else None
-
-    def _new_files_changed(self) -> None:
-        """A refusal is overruled only for the files that met it."""
-        if self.force.value:
-            self.force.value = False  # This predicts.
-        else:
-            self._predict()
-
-    def _offer_force(self, status: Any) -> None:
-        self.force.visible = self.force.value or f"“{FORCE}”" in status.new
-
-    def _predict(self) -> None:
-        if not (self.analysis and self.analysis.classifies):
-            return
-        analysis, source, section = self.analysis, self._new_source(), self.sections["predictions"]
-        force = self.force.value
-        self.predictions = found = {}  # A request that has been dropped fills a dict that nobody holds.
-
-        def build() -> chapters.Chapter:
-            if not source:
-                return chapters.predictions(None)
-            paths = source.paths(source.tables())
-            self.new_files.were_read(source.events, source.trials)
-            found["predictions"], notes = analysis.predict(paths, force)
-            return chapters.predictions(found["predictions"], notes)
-
-        if self.new_files.arriving:
-            section.runner.drop(waiting_for(self.new_files.arriving))
-        else:
-            section.show(build)
+    def _show(self) -> None:
+        """Open the chosen view, and bring it up to date."""
+        scene, name = self.selection.scene, self.settings.view
+        begun = self._events is not None or bool(self.controls.files.events.arriving)
+        with pn.io.hold():
+            self._navigation.value = name
+            self.sidebar.css_classes = ["controls"] if begun else ["controls", "away"]
+            self.intake.layout.visible = name == "data" or not begun
+            if scene and self.request and name in VIEWS and VIEWS[name].applies(scene.analysis):
+                if name not in self.views:
+                    self.views[name] = VIEWS[name](self.selection)
+                    self._answers.append(self.views[name].layout)
+                self.views[name].show(scene, self.request.source)
+            for other, view in self.views.items():
+                view.layout.visible = other == name
 
     def _forget(self) -> None:
         """Let go of all that came from uploads, even if something still refers to the closed page."""
-        self.analysis, self.predictions, self._events = None, {}, None
-        for section in self.sections.values():
-            section.forget()
+        self.request, self._events, self.views = None, None, {}
+        self.selection.forget()
+        self.intake.forget()
+
+    @property
+    def _open_view(self) -> View | None:
+        return self.views.get(self.settings.view) if self.selection.scene else None
 
     def results(self) -> dict[str, Any]:
-        if not self.analysis:
+        if not (analysis := self.runner.result(READING)):
             return {}
-        self.sections["predictions"].runner.wait()
-        return self.analysis.results() | self.predictions | self.check.results()
+        names = ["fitted", "edges", "attribution", *(step.answer for step in STEPS if step.check)]
+        found = {name: getattr(analysis, name) for name in names if analysis.has(name)}
+        if view := self._open_view:
+            view.wait()
+            found |= view.results()
+        return {"analysis": analysis, "paths": analysis.paths} | found
 
     def code(self) -> str:
-        if not self.analysis or self.analysis.paths is None:
+        if not (self.request and self.request.analysis):
             raise ValueError("There is code to copy once a file has been read.")
-        if self.new_files.arriving:
-            raise ValueError(f"There is code to copy once {self.new_files.arriving} has arrived.")
-        return self.analysis.code(self._new_source(), self.force.value)
+        view, scene = self._open_view, self.selection.scene
+        return "\n".join([*self.request.code(), *(view.code(scene) if view and scene else [])]) + "\n"
 
     def downloads(self) -> dict[str, Callable[[], str | bytes]]:
-        analysis = self.analysis
-        if not analysis or analysis.fitted is None:
+        if not (scene := self.selection.scene):
             return {}
         files: dict[str, Callable[[], Any]] = {
-            "edges.csv": lambda: write_table(answers.edge_table(analysis.fitted)),
-            **{f"{name}.csv": partial(write_table, table) for name, table in self.predictions.items()},
-            f"model{SUFFIX}": analysis.model_file,
-            "report.html": analysis.report,
+            "edges.csv": partial(write_table, scene.analysis.edges),
+            f"model{SUFFIX}": partial(_saved, scene.analysis.fitted),
+            "report.html": partial(report.page, scene.analysis),
         }
-        return files | self.check.downloads()
+        return files | (view.downloads() if (view := self._open_view) else {})
 
 
-def _components(nothing: str, paths: Any) -> dict[str, str | None]:
-    return {nothing: None} | {name: name for name in paths.components}
+def _compute(request: Request, step: Step) -> None:
+    if step in request.analysis.steps():
+        with naming_controls():
+            request.analysis.compute(step)
+
+
+def _saved(fitted: Any) -> bytes:
+    file = io.BytesIO()
+    hz.save(fitted, file)
+    return file.getvalue()

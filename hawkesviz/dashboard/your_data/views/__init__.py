@@ -1,0 +1,1 @@
+"""The views that the sidebar leads to. Each is built when it is first opened."""

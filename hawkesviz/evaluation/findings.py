@@ -1,0 +1,100 @@
+"""What a fit found and how far to trust it, in sentences for the command line, the page and the report."""
+
+import numpy as np
+
+from hawkesviz.evaluation.answers import SURE, Edge, Network, duration
+from hawkesviz.evaluation.backtesting import Backtest
+from hawkesviz.evaluation.goodness import Goodness
+from hawkesviz.evaluation.validation import Validation
+from hawkesviz.wording import count
+
+LEVEL = 0.05  # of the tests
+PLAIN_MISFIT = 0.1  # a Kolmogorov-Smirnov distance that anyone can see in a QQ plot
+RENEWAL = (
+    "These events behave as one actor's steps: each ends the effects of earlier ones, so a weight is the "
+    "chance that the next event is the target's."
+)
+
+
+def pvalue(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+
+
+def overview(network: Network, unit: str | None) -> str:
+    """How many edges there are, of which signs, and the strongest."""
+    edges, size = int(network.support.sum()), len(network.components)
+    if (edge := network.strongest()) is None:
+        return "No edge was found: no event seems to trigger or prevent another."
+    sentence = f"{count(edges, 'edge')} among {count(size, 'component')}"
+    if inhibitory := np.count_nonzero(network.adjacency < 0):
+        sentence += f", of which {inhibitory:,} {'inhibits' if inhibitory == 1 else 'inhibit'}"
+    stronger = np.abs(network.adjacency) > abs(network.adjacency[edge[::-1]])
+    which = "sure one" if (stronger & ~np.eye(size, dtype=bool)).any() else "one"
+    if stronger.diagonal().any() and edge.source != edge.target:
+        which += " between two components"
+    opening = f"{sentence}. The strongest {which}" if edges > 1 else "There is one edge"
+    sentences = [f"{opening}: {effect(network, edge, unit)}."]
+    if network.model.renewal:
+        sentences.insert(0, RENEWAL)
+    if (marks := network.model.marks) and marks.slope:
+        sentences.append(
+            f"A mark that is 1 higher multiplies an event's effect by {np.exp(marks.slope):.2g}."
+        )
+    return " ".join(sentences)
+
+
+def effect(network: Network, edge: Edge, unit: str | None) -> str:
+    source, target = (network.components[end] for end in edge)
+    weight, delay = network.adjacency[edge[::-1]], duration(network.delay[edge[::-1]], unit)
+    if network.model.renewal:
+        does = f"“{source}” leads straight to “{target}” {min(weight, 1):.0%} of the time"
+    elif weight > 0:
+        does = f"each “{source}” event triggers {weight:.2g} extra “{target}” events"
+    else:
+        does = f"each “{source}” event prevents {-weight:.2g} “{target}” events"
+    return f"{does}, with a typical delay of {delay}{_own(unit)}"
+
+
+def _own(unit: str | None) -> str:
+    return "" if unit else " in the data's unit of time"
+
+
+def certainty(network: Network) -> list[str]:
+    """Empty for the paper's methods, which give no probabilities."""
+    sentences, edges = [], int(network.support.sum())
+    if network.probability is not None and edges:
+        sure = np.count_nonzero(network.sure)
+        which = "Every edge is" if sure == edges else f"{sure:,} of the edges {'is' if sure == 1 else 'are'}"
+        which = "The edge is" if sure == edges == 1 else which
+        sentences.append(f"{which} over {SURE:.0%} likely.")
+    if network.common_cause is not None and (marked := np.count_nonzero(network.common_cause)):
+        sentences.append(f"A hidden common cause would explain {marked:,} equally well.")
+    return sentences
+
+
+def misfit(result: Goodness) -> str:
+    if result.pvalue >= LEVEL:
+        return "The test of fit finds nothing amiss."
+    size = "plain misfit" if result.statistic >= PLAIN_MISFIT else "misfit"
+    if result.pairs_pvalue < LEVEL and result.worst_pair and len(result.by_component) > 1:
+        pair = f"“{result.worst_pair.source}” → “{result.worst_pair.target}”"
+        return f"The test of fit finds a {size}, worst for {pair}."
+    return f"The test of fit finds a {size}; the checks show its size."
+
+
+def future(result: Backtest) -> str:
+    if result.helps:
+        return "Fitted to the past alone, the edges help to predict the future."
+    return "Fitted to the past alone, the edges do not clearly help to predict the future."
+
+
+def timing(result: Validation) -> str:
+    """Whether the model classifies better than counting events does."""
+    own, counts, majority = result.scores.itertuples()
+    if own.error >= majority.error:
+        return "This model does not tell the classes apart."
+    if own.upper < counts.lower:
+        return "Timing clearly helps to tell the classes apart."
+    if own.error < counts.error:
+        return "Timing may help to tell the classes apart."
+    return "Timing adds nothing to counts in telling the classes apart."
