@@ -1,5 +1,6 @@
 """Test beds, clocks and the way that benchmarks print a figure beside its target."""
 
+import compileall
 import json
 import sys
 import time
@@ -17,6 +18,11 @@ def data_folder() -> Path:
         print("Skipped: the data sets are not at ../shared/data.")
         sys.exit()
     return DATA
+
+
+def compile_sources() -> None:
+    """Write the bytecode, as pip does. With PYTHONDONTWRITEBYTECODE each new process would make it again."""
+    compileall.compile_dir(Path(hz.__file__).parent, quiet=1)
 
 
 def beds() -> dict[tuple[int, int], hz.HawkesMixture]:

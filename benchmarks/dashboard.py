@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 
-from benchmarks.common import report
+from benchmarks.common import compile_sources, report
 from tests.browser import Dashboard, launched, serving
 
 COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
@@ -62,6 +62,7 @@ def repaints(browser, url, repeats):
 
 
 def starts(browser):
+    compile_sources()
     with tempfile.TemporaryDirectory() as empty:
         for what, target in ("The very first start", 20), ("A later start", 4.5):
             visitor, start = Dashboard(browser, ""), time.perf_counter()

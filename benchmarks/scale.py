@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import hawkesviz as hz
-from benchmarks.common import DATA, report, timed
+from benchmarks.common import DATA, compile_sources, report, timed
 from hawkesviz import work
 
 SIZES = (10, 100), (25, 600), (25, 6000)  # components and paths
@@ -118,6 +118,7 @@ def command_times(size, n_paths):
 
 
 def commands():
+    compile_sources()
     columns = [command_times(*size) for size in SIZES]
     print_table("seconds", columns)
     report("Seconds for hawkesviz predict at the usual size", columns[1]["predict"], high=1.5)

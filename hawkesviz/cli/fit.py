@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from hawkesviz import work
+from hawkesviz.cli.importing import quick_imports
 from hawkesviz.cli.terminal import progress, say, write_output
 
 _INPUT = click.Path(exists=True, dir_okay=False)
@@ -155,9 +156,10 @@ def _source(events: tuple[str, ...]) -> str | tuple[str, ...]:
 @_read_options
 def predict(model: str, events: tuple[str, ...], output: str | None, force: bool, **reading: Any) -> None:
     """Write each path's class and probabilities as CSV, for a saved MODEL and a table of EVENTS."""
-    from hawkesviz import load, read_events
-    from hawkesviz.evaluation import answers
-    from hawkesviz.tables import write_table
+    with quick_imports():
+        from hawkesviz import load, read_events
+        from hawkesviz.evaluation import answers
+        from hawkesviz.tables import write_table
 
     _check_outputs({".csv": output}, [model, *events, reading["trials"]])
     fitted = load(model)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from hawkesviz.cli.fit import _EVENTS, _INPUT, _OUTPUT, _check_outputs, _read_options, _source
+from hawkesviz.cli.importing import quick_imports
 from hawkesviz.cli.terminal import progress, write_output
 
 
@@ -52,8 +53,9 @@ def forecast(
 
     A row is a path and a component, with the mean count, its interval, and the time of the next event.
     """
-    import hawkesviz as hz
-    from hawkesviz.tables import write_table
+    with quick_imports():
+        import hawkesviz as hz
+        from hawkesviz.tables import write_table
 
     _check_outputs({".csv": output}, [model, *events, reading["trials"]])
     fitted, paths = hz.load(model), hz.read_events(_source(events), **reading)

@@ -2,10 +2,12 @@
 
 import struct
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 
 from tornado.httputil import HTTPHeaders, HTTPServerRequest
-from tornado.web import OutputTransform
+from tornado.web import OutputTransform, StaticFileHandler
 
 GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # RFC 1952: deflated, with no name and no date
 LAST_BLOCK = b"\x03\x00"  # RFC 1951: an empty final block
@@ -16,6 +18,13 @@ def _deflate(chunk: bytes) -> bytes:
     """Blocks that refer to nothing before them and end on a byte, so that they can follow any others."""
     compressor = zlib.compressobj(wbits=-zlib.MAX_WBITS)
     return compressor.compress(chunk) + compressor.flush(zlib.Z_SYNC_FLUSH)
+
+
+def compress_ahead(scripts: Iterable[Path]) -> None:
+    """zlib releases the GIL, so a thread can do this on another core while the first page is built."""
+    for script in scripts:
+        for chunk in StaticFileHandler.get_content(str(script)):
+            _deflate(chunk)
 
 
 class GzipScripts(OutputTransform):

@@ -7,6 +7,7 @@ Panel and panel-material-ui below their next minor versions: check each use here
 import asyncio
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -14,15 +15,23 @@ import panel_material_ui as pmui
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.bases import ParameterizedProperty
 from bokeh.core.property.descriptors import PropertyDescriptor
-from panel.io.resources import Resources, get_dist_path
+from bokeh.core.property.either import Either
+from bokeh.util.paths import static_path
+from panel.io.resources import DIST_DIR, Resources, get_dist_path
 from panel.util import edit_readonly
-from panel_material_ui.base import MaterialComponent
+from panel_material_ui.base import DIST_PATH, MaterialComponent
 
 
 def keep_stylesheets_local() -> None:
     """Panel says where they are only as it writes the HTML, so a late page's new session would use a CDN."""
     if pn.state.curdoc:
         pn.state.curdoc.template_variables["dist_url"] = get_dist_path(cdn=False)
+
+
+def large_scripts() -> list[Path]:
+    """Those of every page, in the order in which a browser asks for them."""
+    bokeh = [static_path() / "js" / f"bokeh{part}.min.js" for part in ("", "-gl", "-widgets", "-tables")]
+    return [*bokeh, DIST_DIR / "panel.min.js", DIST_PATH / "panel-material-ui.bundle.js"]
 
 
 def ignore_other_visitors(page: pmui.Page) -> None:
@@ -33,7 +42,7 @@ def ignore_other_visitors(page: pmui.Page) -> None:
 
 @cache  # so that it is done once
 def remember_what_pages_share() -> None:
-    """Keep three answers that Bokeh and Panel work out anew for each page. It affects the whole process."""
+    """Keep answers that Bokeh and Panel work out anew for each page. It affects the whole process."""
     find_default, find_resources = PropertyDescriptor._get_default, Resources.extra_resources
     defaults: dict[tuple[type, str], Any] = {}
     resources: dict[tuple[Any, ...], list[str]] = {}
@@ -62,16 +71,20 @@ def remember_what_pages_share() -> None:
     # Most models have no themed values, and a model is slow to say that it lacks an attribute.
     HasProps.themed_values = lambda model: vars(model).get("__themed_values__")  # type: ignore
     PropertyDescriptor._get_default, Resources.extra_resources = default, extra_resources
+    HasProps._overridden_defaults = classmethod(cache(vars(HasProps)["_overridden_defaults"].__func__))  # type: ignore
     ParameterizedProperty._may_have_unstable_default = _once(ParameterizedProperty._may_have_unstable_default)
+    for kind in (ParameterizedProperty, Either):
+        kind.replace = _once(kind.replace)  # Bokeh's one use of it always takes the strings out of a type.
 
 
-def _once(method: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    """Keep the answer on the property itself, which cannot be a key as it has no hash."""
+def _once(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep the first answer on the property itself, which cannot be a key as it has no hash."""
+    name = f"_kept_{method.__name__}"
 
-    def kept(self: Any) -> bool:
-        if "_answer" not in vars(self):
-            self._answer = method(self)
-        return self._answer
+    def kept(self: Any, *arguments: Any) -> Any:
+        if name not in vars(self):
+            setattr(self, name, method(self, *arguments))
+        return getattr(self, name)
 
     return kept
 

@@ -23,6 +23,7 @@ from hawkesviz.dashboard.notebook import kernel_loop
 from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 
 PROGRESS_SECONDS = 0.5
+POLL_SECONDS = 0.05  # between two looks at a page that is loading
 GRACE_SECONDS = 3  # that a job goes on without its page
 # The delay spares quick updates a flicker. Whatever is inside a pane inherits --stale, for pictures to read.
 STALE = {"opacity": "0.4", "transition": "opacity 0.2s 0.3s", "--stale": "1"}
@@ -103,8 +104,8 @@ class Runner:
     def wait(self) -> None:
         """Block until the request has ended and is drawn. If it failed, raise its sentence."""
         while self.busy and self._thread:
-            self._thread.join()
             self._begin()
+            self._thread.join()
         if self.status.failed:
             raise ValueError(self.status.text)
 
@@ -148,6 +149,7 @@ class Runner:
 
         try:
             for index, stage in enumerate(stages):
+                self._let_page_load(stage.urgency, cancelled)
                 with QUEUE.turn(stage.urgency, cancelled), work.watching(partial(progress, stage.label)):
                     advance = partial(self._advance, stage, stages[index + 1 :])
                     result = stage.compute()
@@ -164,10 +166,17 @@ class Runner:
         except Exception as error:
             post(partial(self._fail, sentence(error)))
 
+    def _let_page_load(self, urgency: Urgency, cancelled: threading.Event) -> None:
+        """Work slows a loading page: urgent work starts once it connects, and the rest once it is drawn."""
+        while not (self._ready or (urgency < Urgency.EXTRA and self._has_connection())):
+            if cancelled.wait(POLL_SECONDS):
+                raise work.Cancelled
+
     def _connected(self) -> bool:
-        if not (self._document and self._ready):
-            return True
-        session = getattr(self._document.session_context, "session", None)
+        return not (self._document and self._ready) or self._has_connection()
+
+    def _has_connection(self) -> bool:
+        session = getattr(self._document and self._document.session_context, "session", None)
         return bool(session and session.connection_count)
 
     def _post(self, cancelled: threading.Event, *updates: Callable[[], None]) -> None:

@@ -17,9 +17,9 @@ from bokeh.settings import settings as bokeh_settings
 from panel.io.server import get_server
 
 from hawkesviz.dashboard.components import STATIC
-from hawkesviz.dashboard.compression import GzipScripts
+from hawkesviz.dashboard.compression import GzipScripts, compress_ahead
 from hawkesviz.dashboard.explorer import TABS, tab_class
-from hawkesviz.dashboard.internals import remember_what_pages_share
+from hawkesviz.dashboard.internals import large_scripts, remember_what_pages_share
 from hawkesviz.dashboard.page import page
 from hawkesviz.dashboard.scheduling import QUEUE
 from hawkesviz.dashboard.simulation.experiment import Experiment
@@ -29,6 +29,9 @@ from hawkesviz.dashboard.starting import EVERYWHERE
 # Objects made before Python looks for garbage. A page's objects live on, so with the default of 700 the
 # collector would walk them again and again while the page is built.
 YOUNG_OBJECTS = 100_000
+# While a job runs Python code, the server waits this long for its turn after each write to a socket. A page's
+# scripts take over a hundred writes, and Python's default is five times as long.
+SWITCH_SECONDS = 0.001
 
 
 def network_hosts() -> list[str]:
@@ -63,6 +66,7 @@ def make_server(address: str, port: int, extra_origins: Sequence[str], password:
     # precede the first visitor, as whatever is frozen is never freed.
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+    sys.setswitchinterval(SWITCH_SECONDS)
     server = get_server(
         page,
         port=port,
@@ -83,8 +87,10 @@ def make_server(address: str, port: int, extra_origins: Sequence[str], password:
 
 
 def _keep_house() -> None:
-    Experiment(SimulationSettings()).errors()  # Compile, and compute the opening, while the browser starts.
-    time.sleep(5)  # The other tabs' libraries can wait until the first page has been served.
+    compress_ahead(large_scripts())
+    time.sleep(2)  # A browser that is already waiting gets its page first.
+    Experiment(SimulationSettings()).errors()  # Compile, and compute the opening, for whoever comes later.
+    time.sleep(3)  # The other tabs' libraries can wait until that page has been drawn.
     for name in TABS:
         tab_class(name)
     # glibc keeps the memory that jobs' threads have freed, unless it is asked to give it back.

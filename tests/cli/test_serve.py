@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from hawkesviz.cli import main
-from hawkesviz.dashboard import server, starting
+from hawkesviz.dashboard import internals, server, starting
 from tests.browser import ROUND_TRIP, Dashboard, serving, visiting
 
 COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
@@ -64,6 +64,8 @@ def test_a_page_shows_progress_before_the_libraries_are_loaded_and_scripts_come_
             gate.unlink()
             assert visitor.arrive().card("One path").is_visible()
             packed = early.result().read()
+            loaded = visitor.page.evaluate("performance.getEntries().map((entry) => entry.name).join()")
+            assert all(script.is_file() and script.name in loaded for script in internals.large_scripts())
         script = urlopen(request.full_url).read()
     assert gzip.decompress(packed) == script and len(packed) < len(script) / 3
 
