@@ -165,6 +165,9 @@ def test_after_run_all_the_controls_the_figures_and_python_agree(lab):
     type_into(cell, "Paths n", 90)
     until(lambda: evaluate(lab, "explorer.settings.n_paths") == 90)
     assert evaluate(lab, "len(explorer.results['paths'])") == 90
+    cell.locator('summary:text-is("Beyond the paper")').click()  # Its controls and cards are made only now.
+    expect(box(cell, "Shared drift")).to_have_value("0")
+    expect(card(cell, "Effect so far").locator(".note")).to_contain_text("Weight: true")
 
 
 @pytest.mark.parametrize("start", TITLES)
