@@ -150,7 +150,8 @@ class Analysis:
         """On a fit that has not converged or is explosive, as a hand-written model can be too."""
         if hasattr(self.fitted, "adjacency_"):
             return cautions(self.fitted)
-        return cautions(SimpleNamespace(adjacency_=[one.adjacency for one in self.networks.values()]))
+        adjacency = [one.adjacency for one in self.networks.values()]
+        return cautions(SimpleNamespace(adjacency_=adjacency, model_=answers.model_of(self.fitted)))
 
     @answer
     def edges(self) -> pd.DataFrame:

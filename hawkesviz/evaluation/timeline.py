@@ -14,6 +14,7 @@ from hawkesviz.evaluation.attribution import Attribution
 from hawkesviz.events import zones
 from hawkesviz.events.moments import read_length
 from hawkesviz.events.paths import SECONDS, Paths
+from hawkesviz.events.times import read_date
 from hawkesviz.model.causes import PARTS
 
 MOST_EVENTS = 1000  # that can be told apart across a screen
@@ -107,20 +108,9 @@ class Timeline:
 
     def _read(self, given: Any) -> float:
         if self.dated and isinstance(given, str | datetime.date | np.datetime64):
-            try:
-                # Text must be in ISO form: other forms may have the day or the month first.
-                date = pd.Timestamp(
-                    datetime.datetime.fromisoformat(given) if isinstance(given, str) else given
-                )
-            except ValueError:
-                raise ValueError(
-                    f"A date must be written as 2016-06-10 08:30 is, not as {given!r}."
-                ) from None
             assert self.paths.calendar
-            seconds = date.timestamp()
-            return self.from_axis(
-                1000 * (self.paths.calendar.local(np.array(seconds)) if date.tz else seconds)
-            )
+            seconds = read_date("position", given, self.paths.calendar) - self.paths.calendar.zeros.min()
+            return seconds / SECONDS[self.paths.time_unit or "s"]
         return read_length(self.paths, "position", given, zero=True)
 
     def locate(self, position: float) -> tuple[int, float]:

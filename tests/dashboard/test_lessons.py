@@ -3,13 +3,16 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hawkesviz as hz
 from hawkesviz.dashboard import explorer
 from hawkesviz.dashboard.lesson import BUILT_IN, LESSONS
+from hawkesviz.dashboard.simulation.controls import Controls
 from hawkesviz.dashboard.simulation.experiment import Experiment
 from hawkesviz.dashboard.simulation.panels import remarks
+from hawkesviz.dashboard.tab import Focus
 from tests.dashboard.test_runner import until
 
 
@@ -140,6 +143,26 @@ def shared(*settings):
     assert six.recommended()[0].shared_share_[0] > 0.05
 
 
+def aftershocks(*settings):
+    tab, days = explorer.tab_class("data")(settings[0], Focus([], [])), []
+    for step in settings:
+        tab.settings.now = step.now
+        tab.runner.wait()
+        found = tab.results()["forecast"]
+        assert found.horizon == 1
+        days.append(next(found.to_frame().assign(observed=found.observed()).itertuples()))
+    ordinary, before, shock, hour, day = days
+    events = tab.results()["paths"]
+    largest = events.to_frame().query("2922 <= time < 3288").nlargest(1, "mark")  # in 2016
+    assert largest["mark"].item() == pytest.approx(5.2, abs=0.05)
+    moment = pd.Timestamp("2008-01-01") + pd.Timedelta(days=largest["time"].item())
+    assert before.start < moment < shock.start < before.start + pd.Timedelta("61s")
+    assert before.mean == pytest.approx(ordinary.mean, rel=0.3) and shock.mean > 10 * before.mean
+    assert shock.observed > max(3 * shock.mean, 2 * shock.upper)
+    assert hour.upper < hour.observed and hour.observed / hour.mean < 0.7 * shock.observed / shock.mean
+    assert all(one.lower <= one.observed <= one.upper for one in (ordinary, day))
+
+
 def curves(*settings):
     model = hz.curve_model(settings[0].model, noise=settings[0].noise)
     sample = model.simulate(settings[0].n_curves, seed=settings[0].seed)
@@ -206,3 +229,22 @@ def test_lessons_in_the_browser(dashboard):
         np.float32(Experiment(steps("kappa")[2]).recovered()[0].adjacency),
     )
     page.wait_for_url("**?v=1&lesson=kappa&kappa=0.4")
+
+
+def test_a_lesson_moves_the_forecast_until_the_visitor_does(dashboard):
+    page = dashboard.open("?lesson=aftershocks").click("At the shock").page
+    assert "In fact 260 followed" in dashboard.card("The next day, from 2016-06-10 08:04:39").inner_text()
+    drawn = pd.to_datetime(dashboard.data("forecast rates")["x"], unit="ms")
+    assert (drawn.min().day, drawn.max().day) == (7, 13)
+    assert page.get_by_role("button", name="At the shock", pressed=True).count() == 1
+    dashboard.tap("forecast rate", pd.Timestamp("2016-06-12").timestamp() * 1000, 1)
+    assert not page.get_by_role("button", name="At the shock", pressed=True).count()
+    assert dashboard.click("At the shock").card("The next day, from 2016-06-10 08:04:39").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "opened"), [({"inhibition": 0.2}, ["Beyond the paper"]), ({"seed": 1}, [])]
+)
+def test_a_link_beyond_the_paper_shows_its_controls(values, opened):
+    sidebar = Controls(explorer.make_settings("simulation", values), print).sidebar(print)
+    assert [part.title for part in sidebar if getattr(part, "opened", False)] == opened

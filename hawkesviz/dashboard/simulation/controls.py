@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 
+from hawkesviz.dashboard import links
 from hawkesviz.dashboard.components import Fold, choice, control, folded
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 from hawkesviz.dashboard.upload import Upload
@@ -64,6 +65,9 @@ class Controls(dict[str, Any]):
         folds = [folded(title, column()) for title in SIDEBAR if title]
         for fold in folds:
             fold.param.watch(partial(fill, fold), "opened")
+            # A link's delays, inhibition or drift change every picture, so their controls are not hidden.
+            if fold.title == BEYOND and links.changed(self.settings).keys() & SIDEBAR[BEYOND].split():
+                fold.opened = True
         return [*(self[name] for name in SIDEBAR[""].split()), *folds]
 
     def adjust(self, name: str, **params: Any) -> None:

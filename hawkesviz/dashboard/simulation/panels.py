@@ -150,7 +150,7 @@ class Panels(dict[str, Card]):
         self._write(
             "kernels",
             title=f"Kernel of the edge {source} → {target}",
-            note=f"Median lag: {' · '.join(delays)}" if delays else "There is no such edge",
+            note=f"Delay: {' · '.join(delays)}" if delays else "There is no such edge",
             key=key,
         )
         self._write("totals", note=f"Weight: {' · '.join(weights)}", key=key)

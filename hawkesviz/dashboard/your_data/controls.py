@@ -18,7 +18,7 @@ from hawkesviz.dashboard.your_data.widgets import WIDE, Picker
 from hawkesviz.events.columns import guess_columns
 
 FORMATS = f"CSV, text, JSON Lines, xlsx or Parquet, up to {MAX_UPLOAD_BYTES // 10**6} MB"
-FOR_ONE_FILE = (*READING, "inputs", "forbidden")  # the settings that could misread or misfit other events
+FOR_ONE_FILE = (*READING, "inputs", "forbidden", "now")  # the settings that could be wrong for other events
 
 
 class Controls:

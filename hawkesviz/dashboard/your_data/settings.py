@@ -34,6 +34,7 @@ class DataSettings(Settings):
     )
     data = param.Parameter(precedence=-1, doc="A table, Paths or an analysis, in place of an upload.")
     view = param.Selector(objects=list(VIEWS))
+    now = param.String(doc="A date or a position on the timeline, to which the Forecast view moves.")
     method = param.Selector(objects={title: name for name, title in METHODS.items()}, label="Method")
     inputs = param.List(label="Inputs", precedence=-1)
     forbidden = param.List(label="Forbidden edges", precedence=-1)

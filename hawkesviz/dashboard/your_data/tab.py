@@ -59,12 +59,17 @@ class DataTab(Tab):
         self._navigation.param.watch(lambda event: setattr(self.settings, "view", event.new), "value")
         self.controls.fitting.param.update(css_classes=["whole"], stylesheets=[STYLE])
         sidebar = [self._navigation, *self.selection.menus.values(), self.controls.fitting]
-        self.arrange({}, [self.intake.layout, self._answers], sidebar)
+        self.arrange({"view": self._navigation}, [self.intake.layout, self._answers], sidebar)
         self.sidebar.stylesheets = [*self.sidebar.stylesheets, STYLE]
-        self.settings.param.watch(lambda _: self._show(), "view")
+        self.settings.param.watch(lambda _: self._show(), ["view", "now"])
         self.runner.status.param.watch(self._show_failure, "failed")
         on_leaving(self._forget)
         self._update()
+
+    @property
+    def _one_view(self) -> bool:
+        """Whether this is a lesson with no controls, and so with no way to the other views."""
+        return self.focus is not None and not self.focus.controls
 
     def _update(self) -> None:
         """Start on what the controls now say. Old answers stay, dimmed, if they are of the same events."""
@@ -98,6 +103,8 @@ class DataTab(Tab):
 
     def _start(self, request: Request) -> None:
         fit, *later = STEPS
+        if self._one_view:
+            later = [step for step in later if not step.check]
         self.runner.start(
             Stage("Opening the file", request.open, self.intake.show_rows),
             Stage(READING, request.read, partial(self._draw_reading, request), [self.intake.summary.layout]),
@@ -138,15 +145,25 @@ class DataTab(Tab):
         begun = self._events is not None or bool(self.controls.files.events.arriving)
         with pn.io.hold():
             self._navigation.value = name
-            self.sidebar.css_classes = ["controls"] if begun else ["controls", "away"]
+            self.sidebar.css_classes = ["controls"] if begun and not self._one_view else ["controls", "away"]
             self.intake.layout.visible = name == "data" or not begun
             if scene and self.request and name in VIEWS and VIEWS[name].applies(scene.analysis):
                 if name not in self.views:
-                    self.views[name] = VIEWS[name](self.selection)
+                    self.views[name] = self._new_view(name)
                     self._answers.append(self.views[name].layout)
                 self.views[name].show(scene, self.request.source)
+                if isinstance(opened := self.views[name], ForecastView):
+                    opened.go_to(self.settings.now)
             for other, view in self.views.items():
                 view.layout.visible = other == name
+
+    def _new_view(self, name: str) -> View:
+        view = VIEWS[name](self.selection)
+        if isinstance(view, ForecastView):
+            view.on_move = partial(setattr, self.settings, "now", "")
+            if self.focus:
+                view.lead_with_fan()
+        return view
 
     def _forget(self) -> None:
         """Let go of all that came from uploads, even if something still refers to the closed page."""

@@ -22,6 +22,7 @@ FORECASTING = "Forecasting"
 NOTHING = "(none)"
 SAMPLES = 200, 1000  # the fewest and the most futures
 EVENTS = 100_000  # in all futures together, which a dragged line can still keep up with
+AROUND = 3  # horizons that are shown on each side of a moment
 
 
 class ForecastView(OnTimeline):
@@ -38,6 +39,27 @@ class ForecastView(OnTimeline):
             menu.on_choice(lambda _: self._refresh())
         super().__init__(selection, "low", controls=self._menus.values())
         self._fan, self._moving = Fan(), False
+        self.on_move: Callable[[], None] = lambda: None  # when the visitor moves "now"
+
+    def go_to(self, moment: str) -> None:
+        """Move "now" to a date or a position, and zoom in on it."""
+        if not (self.scene and moment):
+            return
+        try:
+            position = self.plot.timeline.position(moment)
+        except ValueError as error:
+            self._words.text = f"{error} {self.advice}"
+            return
+        if (now := self.plot.timeline.locate(position)) != self.now:
+            reach = AROUND * self._menus["horizon"].value
+            self._move(*now)
+            self.plot.look_at(position - reach, position + reach)
+            self._look()
+            self._refresh()
+
+    def lead_with_fan(self) -> None:
+        """Under a lesson's words there is no room on the first screen for the timeline too."""
+        self.layout.cards = [case.card for case in (*self.cases, self._above)]
 
     def _begin(self, timeline: Timeline, same_events: bool) -> None:
         if not same_events:
@@ -69,6 +91,7 @@ class ForecastView(OnTimeline):
     def _dragged(self, x: float) -> None:
         if not self._moving:
             self.now = self.plot.timeline.locate(self.plot.timeline.from_axis(x))
+            self.on_move()
             self._refresh()
 
     def _point_at(self, position: float, event: int | None, among_events: bool) -> None:
@@ -77,6 +100,7 @@ class ForecastView(OnTimeline):
         self._move(
             *(timeline.moment(event) if among_events and event is not None else timeline.locate(position))
         )
+        self.on_move()
         self._refresh()
 
     def _options(self, scene: Scene) -> tuple[dict[str, Any], dict[str, Any]]:
