@@ -26,7 +26,7 @@ from hawkesviz.model.recordings import joined
 LEVEL = 0.95
 MIN_EVENTS = 20
 BINS = (6, 25)  # the fewest and the most in a window
-SIMULATED_EVENTS = 3_000_000  # If the band's data sets would hold more, fewer are simulated and recombined.
+SIMULATED_EVENTS = 500_000  # If the band's data sets would hold more, fewer are simulated and recombined.
 BLOCKS = 128  # the most that a data set is cut into for that
 DEGREES = 600  # of freedom, (copies - 1) × blocks. The band's width then errs by about 3%.
 MEMORIES = 20  # A block within a path is this many times as long as a window and as any kernel's mean.

@@ -83,6 +83,7 @@ def test_a_delayed_kernel_leaves_the_band_of_its_fitted_model():
 def test_a_recombined_band_is_as_wide_as_a_simulated_one(monkeypatch, n_paths, end_time):
     model = replace(LOOP, baseline=1 if n_paths > 1 else 0.05)
     paths = model.simulate(n_paths, end_time)
+    monkeypatch.setattr(profile, "SIMULATED_EVENTS", 10**9)
     full = hz.lag_profile(paths, model, 0, 1, refit=False)
     monkeypatch.setattr(profile, "SIMULATED_EVENTS", 0)
     quick = hz.lag_profile(paths, model, 0, 1, refit=False)
