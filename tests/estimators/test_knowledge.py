@@ -7,7 +7,9 @@ import pytest
 
 import hawkesviz as hz
 from hawkesviz import work
+from hawkesviz.estimators.discriminative import Summaries
 from hawkesviz.estimators.pooled.renewal import renewal_log_likelihood
+from hawkesviz.model.hawkes import as_seen
 from tests import cases
 
 
@@ -55,6 +57,13 @@ def test_an_input_gets_its_edges_even_if_it_always_comes_at_the_same_times(jitte
     assert fit.model_.inputs == ("0",)
     assert np.array_equal(fit.support_, weights > 0)
     assert fit.adjacency_ == pytest.approx(weights, abs=0.12)
+
+
+def test_a_classifier_with_marks_or_renewal_sees_new_paths_as_it_saw_its_own():
+    paths = shocks(np.random.default_rng(0), 1.2)[0]
+    summaries = Summaries.of(paths, hz.HawkesMixture([hz.HawkesModel(1, np.eye(2) / 2, 10)]))
+    seen = as_seen(paths, hz.Marks(1.2, paths.marks), renewal=True)
+    assert all(map(np.array_equal, summaries(seen), summaries(paths)))
 
 
 def test_a_forbidden_edge_is_absent_in_every_class():

@@ -69,7 +69,7 @@ def class_model(
 def _background(posterior: Posterior, code: int) -> Background | None:
     """Without the factors that came out flat."""
     factors, (gain_sd, own_gain_sd) = [], np.sqrt(posterior.parameters.variances)
-    for factor, own in zip(posterior.background.factors, posterior.knot_slices, strict=True):
+    for factor, (own, _) in zip(posterior.background.factors, posterior.factors, strict=True):
         values = posterior.parameters.values[..., own]
         factors.append(replace(factor, values=values[code]) if np.ptp(values) > FLAT else None)
     course, profiles = factors[0] or Profile([0], [1]), tuple(filter(None, factors[1:]))

@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from hawkesviz.estimators.pooled.candidates import Candidates, units
 from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply, expand
 from hawkesviz.estimators.pooled.gains import first_variances, variance_step
 from hawkesviz.estimators.pooled.marks import slope_step
-from hawkesviz.estimators.pooled.profiles import FREE, knot_step, without_knots
+from hawkesviz.estimators.pooled.profiles import FREE, Factor, knot_step, without_knots
 from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
 from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.sample import LULL, Sample
@@ -123,9 +122,10 @@ class Posterior:
             self.dictionary, sources, self.units, totals, self.durations.sum(), tick, uneven, self.knowledge
         )
         self.search.shared.allowed &= not self.renewal
-        ends = np.cumsum([0] + [len(factor.knots) for factor in self.background.factors])
-        self.knot_slices = [slice(start, stop) for start, stop in pairwise(ends)]
-        self.freed = np.zeros(ends[-1], bool)  # the knots at which each target is left to itself
+        self.factors = Factor.of(self.background, n_classes)
+        self.freed = np.zeros(
+            self.factors[-1].knots.stop, bool
+        )  # the knots at which each target is left to itself
         self.free_gains = np.array([len(paths) > n_classes, len(paths) > n_classes and size > 1])
         self.free_gains &= not self.renewal  # One actor leaves next to nothing to the background.
         self.strides, self.gain_stride, self.gain_change = Strides(), 1.0, np.zeros(2)
@@ -235,7 +235,7 @@ class Posterior:
         del parts
         gains, row, knots = layout
         # A factor that the edges have made flat stays so.
-        factors = [own for own in self.knot_slices if np.ptp(values[..., own]) > FLAT]
+        factors = [factor for factor in self.factors if np.ptp(values[..., factor.knots]) > FLAT]
         step = np.zeros_like(expansion.gradient)
         step[..., knots], knot_variances = knot_step(expansion, step, values, factors, self.freed)
         # As a silent stretch nears 0 the expansion loses sight of it, and the evidence would come and go.
@@ -300,7 +300,7 @@ class Posterior:
         variances = origin.variances + step[0, 0, gains]
         for _ in range(5):
             values = origin.values * (1 + step[..., knots])
-            for factor, own in zip(self.background.factors, self.knot_slices, strict=True):
+            for factor, (own, _) in zip(self.background.factors, self.factors, strict=True):
                 values[..., own] /= (values[..., own] @ factor.knot_weights)[..., None]
             self._adopt(Parameters(variances * (variances > 1e-4), origin.rows + step[..., row], values))
             moves = expansion.size_of(step)

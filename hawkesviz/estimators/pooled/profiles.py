@@ -1,24 +1,52 @@
 """How far a factor of the background may differ between targets and classes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
 from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply
+from hawkesviz.model.background import Background
 
 VARIANCES = np.r_[0, np.geomspace(1e-4, 0.2, 14)]  # candidates for the spread of a log value
 DISTINCT, FREE = 0.15, 10.0  # variances of a log value
+# A class's deviation, in units of the variance: each knot's own part, and a part that lasts for a share of
+# the span. That one may be wide, since neighbouring knots measure it together.
+ABRUPT, SMOOTH, LASTING = 0.2, 5.0, 0.25
+TAIL_DEGREES = 3.0  # of freedom, of the Student law of those deviations
 EVIDENCE = 5.0  # the log Bayes factor that a spread needs over none at all
 
 
+class Factor(NamedTuple):
+    knots: slice  # among those of all factors
+    root: np.ndarray  # of the covariance between knots of a class's deviation
+
+    @classmethod
+    def of(cls, background: Background, n_classes: int) -> list["Factor"]:
+        """A class responds for a while, so its deviations at nearby knots go together."""
+        factors, first = [], 0
+        for profile in background.factors:
+            count, span = len(profile.knots), profile.period or profile.knots[-1]
+            covariance = np.eye(count)
+            if n_classes > 1 and count > 1:
+                apart = np.abs(profile.knots[:, None] - profile.knots)
+                if profile.period:
+                    apart = np.minimum(apart, span - apart)
+                covariance = ABRUPT * covariance + SMOOTH * np.exp(-apart / (LASTING * span))
+            factors.append(cls(slice(first, first + count), np.linalg.cholesky(covariance)))
+            first += count
+        return factors
+
+
 def knot_step(
-    expansion: Expansion, step: np.ndarray, values: np.ndarray, factors: list[slice], freed: np.ndarray
+    expansion: Expansion, step: np.ndarray, values: np.ndarray, factors: list[Factor], freed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """After a `step` in the rest: the relative change of each factor in turn, and its prior variance.
 
     Factors whose knots are `freed` have the variance FREE, whatever the evidence.
     """
     step, first, variances = step.copy(), step.shape[-1] - values.shape[-1], np.zeros(values.shape[-1])
-    for own in factors:
+    for own, root in factors:
         if own.stop > own.start + 1:
             columns = slice(first + own.start, first + own.stop)
             score, information = (
@@ -26,7 +54,7 @@ def knot_step(
                 expansion.information[..., columns, columns],
             )
             step[..., columns], variances[own] = _profile_step(
-                values[..., own], score, information, bool(freed[own].any())
+                values[..., own], score, information, root, bool(freed[own].any())
             )
     return step[..., first:], variances
 
@@ -45,7 +73,7 @@ def without_knots(expansion: Expansion, layout: Layout, step: np.ndarray, varian
 
 
 def _profile_step(
-    values: np.ndarray, score: np.ndarray, information: np.ndarray, free: bool
+    values: np.ndarray, score: np.ndarray, information: np.ndarray, root: np.ndarray, free: bool
 ) -> tuple[np.ndarray, float]:
     """The change that takes a factor's log values, classes by targets by knots, to their posterior mean.
 
@@ -56,7 +84,7 @@ def _profile_step(
     # Where a knot has no events the information is 0, and the curvature in its log is minus the score.
     information = centring @ (information + np.maximum(-score, 0)[..., None] * identity) @ centring
     logs = np.log(values) @ centring
-    means, variance = _pool(score + apply(information, logs), information, logs, free)
+    means, variance = _pool(score + apply(information, logs), information, logs, root, free)
     # The likelihood does not see the level, so the step leaves that of the well-measured knots alone.
     change, weights = means - logs, values * np.einsum("...ii->...i", information).sum(axis=(0, 1)) + 1e-300
     change -= (np.vecdot(change, weights) / weights.sum(axis=-1))[..., None]
@@ -64,21 +92,22 @@ def _profile_step(
 
 
 def _pool(
-    linear: np.ndarray, information: np.ndarray, current: np.ndarray, free: bool = False
+    linear: np.ndarray, information: np.ndarray, current: np.ndarray, root: np.ndarray, free: bool = False
 ) -> tuple[np.ndarray, float]:
     """The posterior mean of profiles x with log-likelihoods linear·x - ½ x·information·x.
 
     Profiles along the first axis scatter around a parent, and so on upwards: classes around their target's
     profile, targets around the common one, and that around a flat one. Each scatter is Gaussian with the
-    variance that has the most evidence, which is 0 unless the data ask for more.
+    variance that has the most evidence, which is 0 unless the data ask for more. The first has the
+    covariance `root` rootᵀ times that, and in the others knots are independent.
     """
     parent = current.mean(axis=0) if current.ndim > 1 else np.zeros_like(current)
-    strengths, axes = np.linalg.eigh(information)
-    strengths, project = np.maximum(strengths, 0), axes.swapaxes(-1, -2)
-    pulls, inherited = apply(project, linear), 0.0
-    variance = np.nan
+    strengths, axes = np.linalg.eigh(root.T @ information @ root)
+    strengths, axes = np.maximum(strengths, 0), root @ axes
+    project, loadings = axes.swapaxes(-1, -2), information @ axes
+    pulls, inherited, variance = apply(project, linear), 0.0, np.nan
     for _ in range(2):  # the variance depends on the parent, and the parent on the variance
-        squares = (pulls - strengths * apply(project, parent)) ** 2
+        squares = (pulls - apply(loadings.swapaxes(-1, -2), parent)) ** 2
         evidence = _evidence(squares.ravel(), strengths.ravel())
         last, variance = variance, VARIANCES[evidence.argmax()] if evidence.max() > EVIDENCE else 0.0
         # Profiles that differ this much are left almost free: shrinking their peaks would leave those to
@@ -86,13 +115,29 @@ def _pool(
         variance = FREE if free or variance > DISTINCT else variance
         if variance == last:
             break
-        kept = 1 / (1 + variance * strengths)
+        spreads = variance / (1 + variance * strengths)  # of the posterior, along the axes
+        if current.ndim == 3 and len(current) > 1 and 0 < variance < FREE:
+            spreads = _heavy_tailed(variance, squares, strengths)
         if current.ndim > 1:
-            weights = (axes * (kept * strengths)[..., None, :]) @ project
-            parent, inherited = _pool(apply(axes, kept * pulls).sum(axis=0), weights.sum(axis=0), parent)
-    means = parent + apply(axes, variance * kept * (pulls - strengths * apply(project, parent)))
+            left = information - (loadings * spreads[..., None, :]) @ loadings.swapaxes(-1, -2)
+            pull = linear - apply(loadings, spreads * pulls)
+            parent, inherited = _pool(pull.sum(axis=0), left.sum(axis=0), parent, np.eye(len(root)))
+    means = parent + apply(axes, spreads * (pulls - apply(loadings.swapaxes(-1, -2), parent)))
     of_all_targets = current.ndim == 2 and len(current) > 1
     return means, variance if of_all_targets else variance + inherited
+
+
+def _heavy_tailed(variance: float, squares: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """The posterior variances if each profile has a variance of its own around that one, by MacKay's updates.
+
+    A few components respond strongly to a few classes, and those are what tells the classes apart.
+    """
+    own = np.full((*squares.shape[:-1], 1), variance)
+    for _ in range(4):
+        spreads = own / (1 + own * strengths)
+        deviation, measured = np.vecdot(spreads**2, squares), np.vecdot(spreads, strengths)
+        own = ((TAIL_DEGREES * variance + deviation) / (TAIL_DEGREES + measured))[..., None]
+    return own / (1 + own * strengths)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
