@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from hawkesviz.cli.fit import _EVENTS, _INPUT, _OUTPUT, _check_outputs, _read_options, _source
+from hawkesviz.cli.files import EVENTS, INPUT, OUTPUT, check_outputs, read_options, source
 from hawkesviz.cli.importing import quick_imports
 from hawkesviz.cli.terminal import progress, write_output
 
 
 @click.command()
-@click.argument("model", type=_INPUT)
-@click.argument("events", type=_EVENTS, nargs=-1, required=True)
+@click.argument("model", type=INPUT)
+@click.argument("events", type=EVENTS, nargs=-1, required=True)
 @click.option(
     "--horizon", metavar="H", required=True, help="How far ahead: 1D, 6h, or a number in the events' unit."
 )
@@ -33,8 +33,8 @@ from hawkesviz.cli.terminal import progress, write_output
 )
 @click.option("--samples", "n_samples", default=1000, show_default=True, help="How many futures to draw.")
 @click.option("--seed", default=0, show_default=True, help="For those futures.")
-@click.option("-o", "--output", type=_OUTPUT, help="Write here, and not to standard output.")
-@_read_options
+@click.option("-o", "--output", type=OUTPUT, help="Write here, and not to standard output.")
+@read_options
 def forecast(
     model: str,
     events: tuple[str, ...],
@@ -54,14 +54,14 @@ def forecast(
     A row is a path and a component, with the mean count, its interval, and the time of the next event.
     """
     with quick_imports():
-        import hawkesviz as hz
+        from hawkesviz import forecast, load, read_events
         from hawkesviz.tables import write_table
 
-    _check_outputs({".csv": output}, [model, *events, reading["trials"]])
-    fitted, paths = hz.load(model), hz.read_events(_source(events), **reading)
+    check_outputs({".csv": output}, [model, *events, reading["trials"]])
+    fitted, paths = load(model), read_events(source(events), **reading)
     for note in paths.notes:
         click.echo(note, err=True)
     with progress():
-        found = hz.forecast(fitted, paths, horizon, at, n_samples, seed, add=list(add), cut=cut)
+        found = forecast(fitted, paths, horizon, at, n_samples, seed, add=list(add), cut=cut)
     if text := write_table(found.to_frame(level, at_least), output):
         write_output(text.encode())

@@ -23,6 +23,7 @@ from hawkesviz.model.likelihood import Process, traces
 
 MOMENTS = 1024  # at which the fitted drift is read: it has at most a few dozen bends
 WINDOWS = 8  # each half as long as the one before
+CLEAR = 4  # standard errors, which chance seldom gives in any of the windows
 
 
 def separate(background: Background) -> tuple[Background, list[Profile]]:
@@ -52,9 +53,13 @@ def levels(
 
     changes = after - before  # windows by moments by components
     noise = (counts + expected + 1) / 2 / exposures**2  # the variance of a measured level
-    squared_errors = (changes**2).mean(axis=1) + noise
+    found = 1 + (counts - expected) / exposures
+    # A window is too long if the level has clearly fallen within it, as when a sensor stops. A sudden rise
+    # is left to the edges, since it is more often a cascade that will pass.
+    ceilings = np.minimum.accumulate((found + CLEAR * np.sqrt(noise))[::-1])[::-1]
+    squared_errors = np.where(found > ceilings, np.inf, (changes**2).mean(axis=1) + noise)
     best, every = squared_errors.argmin(axis=0), np.arange(recent.n_components)
-    measured = 1 + ((counts - expected) / exposures)[best, every]
+    measured = found[best, every]
     measuring = ((counts + 1) / exposures**2)[best, every]
     # The fit smoothed away the moves that were no larger than the noise of counting between two knots.
     spacing = span / max(len(one.knots) - 1 for one in drifts)
@@ -63,8 +68,9 @@ def levels(
     moments = random.integers(len(after), size=n_samples)
     errors = random.normal(0, np.sqrt(measuring + unseen), (n_samples, len(every)))
     moved = np.maximum(measured + errors + changes[best, moments[:, None], every], 0)
-    # With too little history to measure, any level that the fit saw is a better guess.
-    return np.where(squared_errors.min(axis=0) < after.var(axis=0), moved, after[moments])
+    # A level that the fit saw is the better guess if the history is too short to tell it from those.
+    fitted_error = after.var(axis=0) + (measured - after.mean(axis=0)) ** 2 / CLEAR**2
+    return np.where(squared_errors[best, every] < fitted_error, moved, after[moments])
 
 
 def _means(

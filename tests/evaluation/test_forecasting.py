@@ -120,6 +120,14 @@ def test_a_drifting_level_is_measured_even_beyond_the_range_that_was_fitted():
     assert (late, unknown) == pytest.approx((60, 20), rel=0.1)
 
 
+def test_the_forecast_falls_soon_after_a_component_stops():
+    steady = hz.Background(profiles=(hz.Profile([0, 300], [1, 1]),))
+    model, working = hz.HawkesModel(20, [[0]], 1, steady), hz.HawkesModel(20, [[0]], 1).simulate(1, 300)
+    stopped = replace(working, end_times=np.array([305.0]))
+    before, after = hz.forecast(model, stopped, 1, at=[300, 305]).counts.mean(axis=(1, 2))
+    assert before == pytest.approx(20, rel=0.05) and after < before / 3
+
+
 def test_an_added_event_acts_as_a_real_one_and_a_cut_edge_as_none():
     path = MARKED.simulate(1, 20)
     added = hz.forecast(MARKED, path, 2, n_samples=10_000, add=[("a", 0, 3.0)])
