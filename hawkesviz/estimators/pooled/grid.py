@@ -110,6 +110,8 @@ def _weigh(
     logs, kept = np.empty(len(centres)), np.empty(len(centres))
     for entry in range(len(origins)):
         slope, curvature, skew = slopes[entry], curvatures[entry], skews[entry]
+        if skew * origins[entry] > 1:  # No rate is negative at a value of 0, so the pole cannot lie above it.
+            skew = 1 / origins[entry]
         if slope > 0:
             skew = min(skew, 0.5 * curvature / slope)  # or the likelihood would rise for ever
         skew = max(skew, 1e-3 / centres[len(centres) // 2])  # or the formula would lose its digits
