@@ -50,11 +50,19 @@ def place_factors(timetable: Timetable, values: np.ndarray) -> np.ndarray:
 
 
 def drive(
-    nodes: Nodes, points: Points, rates: Rates, triggered: np.ndarray, gain_sd: float, own_gain_sd: float
+    nodes: Nodes,
+    points: Points,
+    rates: Rates,
+    triggered: np.ndarray,
+    gain_sd: float,
+    own_gain_sd: float,
+    scale: float = 1.0,
 ) -> Drive:
-    """`triggered` is the rest of the intensity at each point."""
+    """`triggered` is the rest of the intensity at each point. Only own gains respond to `scale`."""
     driven = _common_gain(nodes, points, rates, float(gain_sd) ** 2, triggered)
     if own_gain_sd:
+        for part in (driven.rates, driven.spent, driven.totals):
+            part *= scale
         _own_gains(points, driven, float(own_gain_sd) ** 2, triggered)
     return driven
 

@@ -6,7 +6,8 @@ With g = ∂λ/∂parameters,
 
 An inhibition may leave no events to measure it by. So where the kernels add up to one, the information
 is Σ g gᵀ / (λ (λ + ρ)) over events and quadrature points of density ρ, which has the same mean.
-A component's own gain is left out of g, whose integral is then exact. The gradient still has mean 0.
+In the knots a component's own gain is left out of g, whose integral is then exact. The gradient still has
+mean 0. In the baseline g allows for how that gain makes up for a change.
 """
 
 from typing import NamedTuple
@@ -60,7 +61,8 @@ class Along(NamedTuple):
     background: np.ndarray
     unprompted: np.ndarray  # that without shared activity, and without the component's own gain
     triggered: np.ndarray
-    by_variance: np.ndarray  # points by gains: the slope of the background
+    by_baseline: np.ndarray  # the slope of the background
+    by_variance: np.ndarray  # and that in the variances: points by gains
     densities: np.ndarray
     lulls: np.ndarray  # of each target: a background below this is too thin for the link's bend to matter
 
@@ -86,7 +88,11 @@ def expand(state: State, free_gains: np.ndarray) -> Expansion:
         by_variance[:, gain] = (wider.rates - driven.rates) / NUDGE
         integrals[:, gain] = (wider.totals - driven.totals).sum(axis=0) / NUDGE
     expected = driven.exposures[:, None] * state.plain.at_places
-    integrals[:, layout.row] = np.c_[expected.sum(axis=0) / baseline, sample.integrals]
+    by_level, totals = driven.rates, driven.totals
+    if parameters.variances[1] > 0:
+        higher = state.drive(parameters.variances, scale=1 + NUDGE)
+        by_level, totals = (higher.rates - driven.rates) / NUDGE, (higher.totals - driven.totals) / NUDGE
+    integrals[:, layout.row] = np.c_[totals.sum(axis=0) / baseline, sample.integrals]
     integrals[:, layout.knots] = _by_knot(timetable.places, parameters.values, expected)
 
     sums = Sums._make([*np.zeros((4, size, width)), np.zeros((size, width, width))])
@@ -94,6 +100,7 @@ def expand(state: State, free_gains: np.ndarray) -> Expansion:
         state.background,
         driven.rates / driven.own_gains,
         triggered,
+        by_level / baseline[sample.points.targets],
         by_variance,
         sample.densities,
         LULL / 10 * baseline,
@@ -104,9 +111,7 @@ def expand(state: State, free_gains: np.ndarray) -> Expansion:
 
     def add(part: int) -> None:
         own = np.flatnonzero((parts == part)[sample.points.targets])
-        _accumulate(
-            own, sample.points, sample.positions, sample.features, along, baseline, parameters.values, sums
-        )
+        _accumulate(own, sample.points, sample.positions, sample.features, along, parameters.values, sums)
 
     work.parallel(add, range(n_parts))
     slopes = mean_slopes(sums.linked, sums.plain, integrals, 1.0)
@@ -117,12 +122,18 @@ def expand(state: State, free_gains: np.ndarray) -> Expansion:
     )
     information = sums.information + np.tril(sums.information, -1).swapaxes(1, 2)
 
-    # Each factor keeps its mean of 1, so raising one knot lowers the baseline.
-    shares = parameters.values * np.concatenate([factor.knot_weights for factor in timetable.factors])
-    cost, first = baseline[:, None] * shares, layout.row.start
-    gradient[:, layout.knots] -= cost * gradient[:, first, None]
-    information[:, layout.knots] -= cost[:, :, None] * information[:, None, first]
-    information[:, :, layout.knots] -= cost[:, None] * information[:, :, first, None]
+    # Each factor keeps its mean of 1, so raising one knot lowers them all.
+    first = layout.knots.start
+    for factor in timetable.factors:
+        own = slice(first, first + len(factor.knots))
+        shares = (
+            parameters.values[:, own.start - layout.knots.start :][:, : len(factor.knots)]
+            * factor.knot_weights
+        )
+        gradient[:, own] -= shares * gradient[:, own].sum(axis=1, keepdims=True)
+        information[:, own] -= shares[:, :, None] * information[:, own].sum(axis=1, keepdims=True)
+        information[:, :, own] -= shares[:, None] * information[:, :, own].sum(axis=2, keepdims=True)
+        first = own.stop
     noise = state.quadrature_noise[:, None]
     return Expansion(gradient / noise, information / noise[..., None], sums.cubes / noise)
 
@@ -157,13 +168,12 @@ def _accumulate(
     positions: Positions,
     features: Features,
     along: Along,
-    baseline: np.ndarray,
     values: np.ndarray,
     sums: Sums,
 ) -> None:
     """Fill in `sums`; of the information only the lower triangle."""
     at_events, plain, linked, cubes, information = sums
-    backgrounds, unprompted, triggered, by_variance, densities, lulls = along
+    backgrounds, unprompted, triggered, by_baseline, by_variance, densities, lulls = along
     befores, afters, shares = positions
     feature_values, starts, widths, n_shared = features
     width, n_factors = at_events.shape[1], shares.shape[1]
@@ -175,11 +185,7 @@ def _accumulate(
         target, density = points.targets[point], densities[point]
         rate, by_triggered, by_background = link_and_slopes(backgrounds[point], triggered[point])
         background, dense = unprompted[point], N_GAINS + 1 + widths[target]
-        inner[0], inner[1], inner[2] = (
-            by_variance[point, 0],
-            by_variance[point, 1],
-            background / baseline[target],
-        )
+        inner[0], inner[1], inner[2] = by_variance[point, 0], by_variance[point, 1], by_baseline[point]
         for column in range(dense):
             columns[column] = column
             if column > N_GAINS:

@@ -41,14 +41,16 @@ class State:
         self.driven = self.drive(parameters.variances)
         self.background = self.driven.rates + self.shared
 
-    def drive(self, variances: np.ndarray) -> Drive:
-        """The background if the gains had these variances."""
+    def drive(self, variances: np.ndarray, scale: float = 1.0) -> Drive:
+        """The background if the gains had these variances; see `drive` for the `scale`."""
         return drive(
             self.sample.timetable.nodes,
             self.sample.points,
             self.plain,
             self.shared + self.triggered,
-            *variances**0.5,
+            np.sqrt(variances[0]),
+            np.sqrt(variances[1]),
+            scale,
         )
 
     @cached_property
