@@ -36,6 +36,7 @@ class Rules(NamedTuple):
     of_background: np.ndarray
     inhibited: np.ndarray  # for each target
     renewal: bool
+    endless: np.ndarray  # for each source, whether an event that proposes nothing gets a second try
 
 
 class MarkLaw(NamedTuple):
@@ -77,7 +78,8 @@ def rules(process: Process, marks: Marks | None) -> tuple[Rules, Shapes, MarkLaw
     own = terms.targets, sources, terms.scales, terms.rises, terms.falls, shape_of
     inhibited = np.bincount(terms.targets, terms.weights < 0, size) > 0
     orders = *grouped(sources, size + 1), *grouped(terms.targets, size)
-    return Rules(*own, *orders, terms.of_background, inhibited, process.renewal), shapes, law
+    endless = np.zeros(size, bool)
+    return Rules(*own, *orders, terms.of_background, inhibited, process.renewal, endless), shapes, law
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -128,6 +130,21 @@ def thin(
         """A Poisson number, which is only drawn as far as it takes to pass the limit."""
         return random.poisson(min(max(mean, 0.0), 2.0 * limit + 100))
 
+    def propose(source: int, factor: float, now: float, event: int) -> int:
+        """Queue an event's proposals. It gives their number, with those that would come after the end."""
+        count = 0
+        for term in own.by_source[own.source_starts[source] : own.source_starts[source + 1]]:
+            child = own.targets[term]
+            if own.inhibited[child]:
+                fade = np.exp((stamps[term] - now) / own.scales[term])
+                levels[term], stamps[term] = levels[term] * fade + factor, now
+            for _ in range(how_many(weights[term] * factor)):
+                drawn = random.standard_gamma(own.rises[term] / own.falls[term])
+                time, count = now + own.scales[term] * drawn ** (1 / own.falls[term]), count + 1
+                if time <= end:
+                    heapq.heappush(queue, (time, child, event - 1))
+        return count
+
     # Unprompted proposals come at each component's peak rate, one ahead at a time.
     peaks = np.array([gains[target] * rates[target].max() for target in range(size)])
     for target in range(size):
@@ -175,7 +192,9 @@ def thin(
             ]
             strength = np.exp(min(law.slope * mark - law.log_means[target], MAX_LOG_STRENGTH))
         if own.renewal:
-            queue = [entry for entry in queue if entry[2] == UNPROMPTED or entry[2] <= ADDED]
+            lasting = [entry for entry in queue if entry[2] == UNPROMPTED or entry[2] <= ADDED]
+            queue.clear()
+            queue.extend(lasting)
             queue.append((np.inf, 0, 0))
             heapq.heapify(queue)
         marks.append(mark)
@@ -184,18 +203,10 @@ def thin(
         kinds.append(target)
         parents.append(parent)
         previous.append(latest[target])
-        for source, factor in ((target, strength), (size, 1.0)):
-            latest[source] = event
-            for term in own.by_source[own.source_starts[source] : own.source_starts[source + 1]]:
-                child = own.targets[term]
-                if own.inhibited[child]:
-                    fade = np.exp((stamps[term] - now) / own.scales[term])
-                    levels[term], stamps[term] = levels[term] * fade + factor, now
-                for _ in range(how_many(weights[term] * factor)):
-                    drawn = random.standard_gamma(own.rises[term] / own.falls[term])
-                    time = now + own.scales[term] * drawn ** (1 / own.falls[term])
-                    if time <= end:
-                        heapq.heappush(queue, (time, child, event - 1))
+        latest[target] = latest[size] = event
+        if not propose(target, strength, now, event) and own.endless[target]:
+            propose(target, strength, now, event)
+        propose(size, 1.0, now, event)
     whole = queue[0][0] > end
     kind_array, parent_array = np.array(kinds, np.int32)[1:], np.array(parents, np.int32)[1:]
     return np.array(times)[1:], kind_array, parent_array, np.array(marks)[1:], whole

@@ -159,6 +159,16 @@ def test_under_renewal_an_added_event_ends_all_earlier_effects(delay):
     assert_allclose(following.mean(axis=0), real.counts[0].mean(axis=0), atol=0.03)
 
 
+def test_an_actor_who_never_stopped_goes_on_over_a_long_horizon():
+    paths = futures.rounds(np.random.default_rng(0), 4, 3000).paths
+    totals = hz.forecast(hz.HawkesNetwork().fit(paths), paths, paths.end_times[0], n_samples=40).counts.sum(
+        axis=2
+    )
+    assert np.quantile(totals, 0.2) > 2800 and totals.mean() == pytest.approx(3000, rel=0.05)
+    rested = hz.HawkesNetwork().fit(replace(paths, end_times=paths.end_times + 40))
+    assert hz.forecast(rested, paths, paths.end_times[0], n_samples=40).counts.mean() * 4 < 2600
+
+
 def test_an_input_that_is_given_events_makes_no_others():
     model = hz.HawkesModel([5, 0], [[0, 0], [2, 0]], 50, inputs=[0])
     found = hz.forecast(model, hz.Paths.from_lists([[[], []]], 1), 3, add=[(0, 1), (0, 2)])
