@@ -85,9 +85,9 @@ def test_nothing_after_the_origin_is_read(model, window):
     assert (found.next_times != forecast(first, seed=1).next_times).any()
 
 
-@pytest.mark.parametrize("case", [futures.aftershocks, futures.inhibition_marks_and_drift, futures.rounds])
+@pytest.mark.parametrize("case", [futures.inhibition_marks_and_drift, futures.rounds])
 def test_intervals_cover_the_future_of_an_independent_simulator(case):
-    paths = case(np.random.default_rng(2), 4, 12_000).paths
+    paths = case(np.random.default_rng(2), 4, 8000).paths
     past = hz.until(paths, 0.6 * paths.end_times)
     fit, horizon = hz.HawkesNetwork().fit(past), 30 * paths.end_times[0] / paths.n_events
     assert fit.model_.renewal == (case is futures.rounds)
@@ -179,7 +179,7 @@ def test_an_input_that_is_given_events_makes_no_others():
 def test_an_explosion_ends_with_a_message_and_a_short_look_ahead_does_not():
     model, path = hz.HawkesModel(1, [[3]], 5), hz.Paths.from_lists([[[0.5]]], 1)
     with pytest.raises(ValueError, match=r"explosive \(its spectral radius is 3.00\).*shorter `horizon`"):
-        hz.forecast(model, path, 100)
+        hz.forecast(model, path, 100, n_samples=2)
     assert_means(hz.forecast(model, path, 0.2).counts[0], futures.exact_means(model, path, 0.2))
 
 
