@@ -186,7 +186,10 @@ class Analysis:
         if self.has("attribution"):
             causes = f"Over all classes, {self.attribution}" if self.classifies else str(self.attribution)
         return [
-            ("Found", findings.overview(network, self.paths.time_unit)),
+            (
+                "Found",
+                " ".join([*findings.preamble(network), findings.overview(network, self.paths.time_unit)]),
+            ),
             ("Trust", " ".join([*findings.certainty(network), *self._trust()])),
             ("Causes", causes),
         ]
@@ -305,7 +308,7 @@ class Analysis:
         return text
 
     def __str__(self) -> str:
-        lines = []
+        lines = findings.preamble(self.network())
         for name, network in self.networks.items():
             sentences = [findings.overview(network, self.paths.time_unit), *findings.certainty(network)]
             lines.append(" ".join([f"Class {name}:", *sentences] if self.classifies else sentences))

@@ -14,6 +14,7 @@ PICTURES = {
     "dark": ("?theme=dark&scenario=2&stimulus=0.3&gain_sd=0.3", []),
     "beyond": ("?scenario=2&n_components=10&kernel=delayed&inhibition=0.3&estimator=recommended", []),
     "lesson": ("?lesson=hawkes", []),
+    "your-data": ("?tab=data&example=neurons", []),
     "curves": ("?tab=curves", []),
 }
 

@@ -100,9 +100,15 @@ class NotebookRoot(pmui.Paper):
         super().__init__(*objects, **params)
         self._loop = loop
 
-    def _on_msg(self, *message: Any) -> None:
-        """JupyterLab delivers each output's messages in a thread of its own, and Panel takes no lock."""
-        self._loop.call_soon_threadsafe(super()._on_msg, *message)
+    def _on_msg(self, ref: str, manager: Any, msg: dict[str, Any]) -> None:
+        """JupyterLab delivers each output's messages in a thread of its own, and Panel takes no lock.
+
+        If the callback of one change updates the page, Panel sends the message's other changes back to the
+        browser, where they undo newer ones, such as the next step of a zoom. So each is applied alone.
+        """
+        for event in msg["content"]["events"]:
+            single = msg | {"content": msg["content"] | {"events": [event]}}
+            self._loop.call_soon_threadsafe(super()._on_msg, ref, manager, single)
 
     def _preprocess(self, root: Any, changed: Any = None, old_models: Any = None) -> None:
         """Offline, each Material component would carry the 1.4 MB of code that came with this one."""

@@ -59,6 +59,7 @@ class Upload(JSComponent):
     arriving = param.String(doc="The name of the file that is on its way, if any.")
     several = param.Boolean(doc="Whether several files can be chosen at once.")
     label = param.String()
+    prompt = param.String(doc="Stands in place of the label while the box is empty.")
     hint = param.String()
     filename = param.String()
     remark = param.String(doc="Why the box was emptied.")

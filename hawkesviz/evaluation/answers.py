@@ -107,6 +107,11 @@ def duration(value: float, unit: str | None) -> str:
     return f"{number} {unit or ''}".strip()
 
 
+def spoken(value: float, unit: str | None) -> str:
+    """A `duration` within a sentence, where a bare number would puzzle."""
+    return duration(value, unit) if unit else f"{duration(value, None)} time units"
+
+
 def model_of(fitted: Any) -> HawkesModel | HawkesMixture:
     """The model or mixture itself, or the one that an estimator has fitted."""
     if isinstance(fitted, BayesClassifier):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hawkesviz.evaluation.answers import SURE, Edge, Network, duration
+from hawkesviz.evaluation.answers import SURE, Edge, Network, spoken
 from hawkesviz.evaluation.backtesting import Backtest
 from hawkesviz.evaluation.goodness import Goodness
 from hawkesviz.evaluation.validation import Validation
@@ -20,11 +20,16 @@ def pvalue(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
+def preamble(network: Network) -> list[str]:
+    """What must be known before any weight is read. It holds for all classes of a fit."""
+    return [RENEWAL] if network.model.renewal else []
+
+
 def overview(network: Network, unit: str | None) -> str:
     """How many edges there are, of which signs, and the strongest."""
     edges, size = int(network.support.sum()), len(network.components)
     if (edge := network.strongest()) is None:
-        return "No edge was found: no event seems to trigger or prevent another."
+        return "No edge was found: these data do not show that any event triggers or prevents another."
     sentence = f"{count(edges, 'edge')} among {count(size, 'component')}"
     if inhibitory := np.count_nonzero(network.adjacency < 0):
         sentence += f", of which {inhibitory:,} {'inhibits' if inhibitory == 1 else 'inhibit'}"
@@ -34,8 +39,8 @@ def overview(network: Network, unit: str | None) -> str:
         which += " between two components"
     opening = f"{sentence}. The strongest {which}" if edges > 1 else "There is one edge"
     sentences = [f"{opening}: {effect(network, edge, unit)}."]
-    if network.model.renewal:
-        sentences.insert(0, RENEWAL)
+    if size > 1 and edge.source == edge.target:
+        sentences.append("No edge joins two components.")
     if (marks := network.model.marks) and marks.slope:
         sentences.append(
             f"A mark that is 1 higher multiplies an event's effect by {np.exp(marks.slope):.2g}."
@@ -45,18 +50,14 @@ def overview(network: Network, unit: str | None) -> str:
 
 def effect(network: Network, edge: Edge, unit: str | None) -> str:
     source, target = (network.components[end] for end in edge)
-    weight, delay = network.adjacency[edge[::-1]], duration(network.delay[edge[::-1]], unit)
+    weight, delay = network.adjacency[edge[::-1]], spoken(network.delay[edge[::-1]], unit)
     if network.model.renewal:
         does = f"“{source}” leads straight to “{target}” {min(weight, 1):.0%} of the time"
     elif weight > 0:
         does = f"each “{source}” event triggers {weight:.2g} extra “{target}” events"
     else:
         does = f"each “{source}” event prevents {-weight:.2g} “{target}” events"
-    return f"{does}, with a typical delay of {delay}{_own(unit)}"
-
-
-def _own(unit: str | None) -> str:
-    return "" if unit else " in the data's unit of time"
+    return f"{does}, with a typical delay of {delay}"
 
 
 def certainty(network: Network) -> list[str]:
@@ -79,6 +80,8 @@ def misfit(result: Goodness) -> str:
     if result.pairs_pvalue < LEVEL and result.worst_pair and len(result.by_component) > 1:
         pair = f"“{result.worst_pair.source}” → “{result.worst_pair.target}”"
         return f"The test of fit finds a {size}, worst for {pair}."
+    if result.pairs_pvalue >= LEVEL and result.statistic < PLAIN_MISFIT:
+        return "The test of fit finds only a slight misfit."
     return f"The test of fit finds a {size}; the checks show its size."
 
 

@@ -10,6 +10,17 @@ from hawkesviz.events.paths import SECONDS
 NAME_LENGTH = 16  # characters beside an axis; a hover has the whole name
 SHORT = """const value = Number(tick.toPrecision(12)), size = Math.abs(value)
 return (size >= 1e6 || size > 0 && size < 0.001 ? value.toExponential() : `${value}`).replaceAll("-", "−")"""
+DATES = {
+    "microseconds": "%T.%f",
+    "milliseconds": "%T.%3N",
+    "seconds": "%T",
+    "minsec": "%T",
+    "minutes": "%R",
+    "hourmin": "%R",
+    "hours": "%R",
+    "days": "%e %b",
+    "months": "%b %Y",
+}
 
 
 def few_ticks(plot: Any) -> Any:
@@ -17,6 +28,15 @@ def few_ticks(plot: Any) -> Any:
         axis.ticker.desired_num_ticks = 4
         axis.formatter = models.CustomJSTickFormatter(code=SHORT)
     return plot
+
+
+def date_ticks(axis: Any) -> None:
+    """For a datetime axis. The first tick also has the day or the year that the others leave out."""
+    context = dict.fromkeys(DATES, "%e %b %Y") | {"days": "%Y", "months": "", "years": ""}
+    axis.formatter = models.DatetimeTickFormatter(
+        **DATES, context=models.DatetimeTickFormatter(**context), context_which="start"
+    )
+    axis.axis_label = ""
 
 
 def short(name: str, length: int = NAME_LENGTH) -> str:

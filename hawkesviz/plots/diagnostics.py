@@ -8,12 +8,13 @@ import pandas as pd
 from bokeh import models
 
 from hawkesviz.evaluation.goodness import Goodness
+from hawkesviz.events.moments import shown
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.gains import place_factors
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.timetable import Timetable, knot_values
 from hawkesviz.plots import theme
-from hawkesviz.plots.axes import name_ticks, per, readable_unit, with_unit
+from hawkesviz.plots.axes import date_ticks, name_ticks, per, readable_unit, with_unit
 
 QQ_REACH = 5.0  # Of exponential gaps, 99.3% are shorter than this.
 MOST_WRITTEN = 15  # classes; beyond that a cell of the confusion matrix is too small for its number
@@ -25,7 +26,9 @@ def class_style(index: int) -> tuple[str, str]:
     return theme.CLASSES[index % len(theme.CLASSES)], theme.DASHES[(index + turn) % len(theme.DASHES)]
 
 
-def time_course(fitted: Mapping[str, HawkesModel], path: Paths, component: int | None = None) -> Any:
+def time_course(
+    fitted: Mapping[str, HawkesModel], path: Paths, component: int | None = None, dated: bool = False
+) -> Any:
     """Each class's background rate along one path, with its rhythms and drift: of a component, or of all."""
     factor, unit = readable_unit(path.end_times[0], path.time_unit)
     curves = []
@@ -36,16 +39,27 @@ def time_course(fitted: Mapping[str, HawkesModel], path: Paths, component: int |
         rates = (factors[timetable.nodes.places] * model.baseline).T / factor
         rates = rates.sum(axis=0) if component is None else rates[component]
         style = class_style(index) if len(fitted) > 1 else (theme.ACCENT, "solid")
-        curves.append((timetable.nodes.times * factor, rates, name, *style))
+        times = timetable.nodes.times * factor
+        if dated:  # An axis holds dates as milliseconds from 1970.
+            dates = shown(path, np.zeros(len(times), int), timetable.nodes.times)
+            times = dates.as_unit("ms").asi8.astype(float)
+        curves.append((times, rates, name, *style))
     source = theme.source("time", "rate", "name", "colour", "dash", name="background")
     source.data = dict(zip(source.data, map(list, zip(*curves, strict=True)), strict=True))
     top = 1.1 * max(rates.max() for rates in source.data["rate"]) or 1
     labels = with_unit("time since the path's start", unit), f"events {per(unit)}"
-    plot = theme.figure(*labels, y_range=(0, top), **theme.FILL)
+    plot = theme.figure(
+        *labels, x_axis_type="datetime" if dated else "linear", y_range=(0, top), **theme.FILL
+    )
     plot.x_range.range_padding = 0
     plot.multi_line("time", "rate", source=source, color="colour", line_dash="dash", line_width=2.5)
     tips = [("class", "@name")] if len(fitted) > 1 else []
-    plot.add_tools(models.HoverTool(tooltips=[*tips, ("time", "$snap_x"), ("rate", "$snap_y")]))
+    hover = models.HoverTool(tooltips=[*tips, ("time", "$snap_x"), ("rate", "$snap_y")])
+    if dated:
+        date_ticks(plot.xaxis[0])
+        tips += [("date", "$snap_x{%F %R}"), ("rate", "$snap_y")]
+        hover.update(tooltips=tips, formatters={"$snap_x": "datetime"})
+    plot.add_tools(hover)
     return plot
 
 

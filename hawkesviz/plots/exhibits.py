@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bokeh.core.json_encoder import serialize_json
 from bokeh.document import Document
-from bokeh.embed import components
 from bokeh.resources import Resources
 from jinja2 import Template
 
@@ -39,6 +39,7 @@ class Exhibit:
     facts: Sequence[tuple[str, str]] = ()  # in place of a figure
     bar: Sequence[tuple[str, str, float]] = ()  # under the facts: the name, colour and share of each part
     table: dict[str, Any] | None = None  # in place of a figure; from `table_data`
+    steering: str = ""  # what the pointer can do; added to the tip only where a server is there to answer
     at: Callable[..., Edge | int | None] | None = None  # what a click chooses, from its x and y or its row
 
     def __repr__(self) -> str:
@@ -74,17 +75,18 @@ def page(chapters: Sequence[Chapter], title: str = "", preface: Sequence[str] = 
             for plot in [child for child, *_ in getattr(figure, "children", [])] or [figure]:
                 plot.border_fill_alpha = 1  # A clear border keeps specks of an earlier layout.
             document.add_root(figure)
-    script, places = components(figures) if figures else ("", {})
+    # Bokeh's `components` would walk through all models twice more, to look for mistakes.
+    content = serialize_json(document.to_json(deferred=False))
     document.clear()  # A figure can be in only one document at a time.
     bokeh = Resources("inline", components=["bokeh"], log_level="warn")
     return _template().render(
         title=title,
         preface=preface,
         chapters=chapters,
-        places=places,
+        figures=list(figures),
+        content=content,
         table=table,
         bokeh=bokeh.js_raw,  # `render` would also link the scripts of every model that Panel has defined.
-        script=script,
     )
 
 

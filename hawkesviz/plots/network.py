@@ -16,9 +16,9 @@ from hawkesviz.plots.matrix import Matrices
 
 Communities = Sequence[Sequence[int]]
 
-LABELS = 56  # the most names that fit around the circle
+LABELS = 40  # the most names that fit around the circle
 LABEL_LENGTH = 13  # characters; a hover has the whole name
-LETTER = 6.5  # pixels: a generous mean width at the labels' size
+LETTER, CAPITAL = 6, 8  # pixels: generous mean widths at the labels' size
 ZOOM_ABOVE = 25  # components
 REACH = 0.08  # of a click on the graph, in radii of its circle
 
@@ -163,7 +163,7 @@ class Graph:
         high: float | None = None,
         marked: np.ndarray | None = None,
     ) -> None:
-        """The edges that are `marked` are dotted. A component that acts on itself has its dot coloured."""
+        """The edges that are `marked` are dashed. A component that acts on itself has its dot coloured."""
         size, names = len(components), np.array(components, dtype=object)
         self._places = places = _places(groups)
         self._targets, self._sources = targets, sources = drawn_edges(adjacency)
@@ -182,7 +182,7 @@ class Graph:
             "colour": _colours(weights),
             "width": np.clip(60 / size, 0.4, 1) * (0.8 + 2.8 * strengths),
             "alpha": self._alphas,
-            "dash": np.where(dashed, "dotted", "solid").tolist(),
+            "dash": np.where(dashed, "dashed", "solid").tolist(),
             "source": names[sources].tolist(),
             "target": names[targets].tolist(),
             "weight": weights,
@@ -218,7 +218,7 @@ class Graph:
                 [level & (points.imag > 0.9), level & (points.imag < -0.9)], ["bottom", "top"], "middle"
             ).tolist(),
         }
-        room = round(6 + LETTER * longest)
+        room = 8 + max(sum(CAPITAL if letter.isupper() else LETTER for letter in text) for text in texts)
         above = 18 if level else room
         self.plot.update(
             min_border_left=room, min_border_right=room, min_border_top=above, min_border_bottom=above

@@ -14,6 +14,7 @@ from bokeh.core.properties import field
 
 from hawkesviz.plots import theme
 from hawkesviz.plots.elements import framed, styled
+from hawkesviz.plots.matrix import Matrices
 from hawkesviz.study.plan import N_CLASSES
 from hawkesviz.study.summary import paper_figures, summarize_study, theorem_rate
 
@@ -28,7 +29,7 @@ MARKS = {
     "Lasso": ("star", "★"),
 }
 LEARNERS = ("PI", "ERMLR", "Recommended", "Lasso")  # the methods that never see the truth
-SHARES = [theme.EMPTY, *(f"{theme.ACCENT}{round(255 * (step / 63) ** 1.5):02x}" for step in range(12, 64))]
+SHARES = [f"{theme.ACCENT}{round(255 * (step / 63) ** 1.5):02x}" for step in range(12, 64)]
 GAP = 0.12  # between matrices, as a share of their side
 
 
@@ -153,7 +154,10 @@ class StudyPlots:
 
 
 def supports(true: np.ndarray, shares: Mapping[str, Mapping[int, np.ndarray]], n_paths: Sequence[int]) -> Any:
-    """The true support and then, a row a method and a column an n, how often each entry was found."""
+    """The true support and then, a row a method and a column an n, how often each entry was found.
+
+    The matrices are laid out as one, on a Bokeh figure.
+    """
     size = len(true)
     pitch = size + max(round(GAP * size), 1)
     image = np.full((pitch * max(len(shares), 1), pitch * (len(n_paths) + 1)), np.nan, np.float32)
@@ -162,29 +166,20 @@ def supports(true: np.ndarray, shares: Mapping[str, Mapping[int, np.ndarray]], n
             image[row * pitch : row * pitch + size, column * pitch : column * pitch + size] = matrix
     image = image[: size - pitch, : size - pitch]
     height, width = image.shape
-    cells = styled(
-        hv.Image(image, vdims="share", bounds=(0, 0, width, height)),
-        cmap=SHARES,
-        clim=(0, 1),
-        hover_tooltips=[("found in", "@image{0%} of repeats")],
-    )
-
-    def adjust(plot: Any) -> None:
-        plot.renderers[0].data_source.name = "supports"
-        across = {
-            index * pitch + size / 2: name
-            for index, name in enumerate(["true", *(f"n = {n}" for n in n_paths)])
-        }
-        down = {height - index * pitch - size / 2: name for index, name in enumerate(shares)}
-        for axis, labels in (plot.xaxis, across), (plot.yaxis, down):
-            axis.update(ticker=list(labels), major_label_overrides=labels, major_tick_out=0, major_tick_in=0)
-            axis.axis_line_width = 0
-        plot.yaxis.major_label_orientation = "vertical"
-        # Ranges that follow the data are what lets Bokeh keep the cells square at any size.
-        plot.x_range, plot.y_range = models.DataRange1d(range_padding=0), models.DataRange1d(range_padding=0)
-        plot.match_aspect = True
-
-    return framed(cells, adjust, xlabel="source", ylabel="target")
+    # Ranges that follow the data are what lets Bokeh keep the cells square at any size.
+    across, down = models.DataRange1d(range_padding=0), models.DataRange1d(range_padding=0, flipped=True)
+    cells = Matrices("share", name="supports", x_range=across, y_range=down, match_aspect=True)
+    cells.colours.update(palette=SHARES, nan_color="#00000000")
+    names = [*map(str, range(size)), *[""] * (pitch - size)]
+    cells.show(np.resize(names, max(width, height)).tolist(), 1, share=image)
+    plot = cells.figures["share"]
+    plot.renderers[0].glyph.update(dw=width, dh=height)
+    for axis, titles in (plot.xaxis, ["true", *(f"n = {n}" for n in n_paths)]), (plot.yaxis, shares):
+        labels = {index * pitch + (size - 1) / 2: title for index, title in enumerate(titles)}
+        axis.update(ticker=list(labels), formatter=models.BasicTickFormatter(), major_label_overrides=labels)
+        axis.update(major_tick_out=0, axis_line_width=0)
+    plot.yaxis.major_label_orientation = "vertical"
+    return plot
 
 
 def _bands_and_lines(ours: pd.DataFrame) -> list[Any]:

@@ -6,23 +6,13 @@ from bokeh import models
 from hawkesviz.evaluation.timeline import Timeline, Window
 from hawkesviz.model.causes import PARTS
 from hawkesviz.plots import theme
-from hawkesviz.plots.axes import few_ticks, name_ticks, per, rate_unit, readable_unit, with_unit
+from hawkesviz.plots.axes import date_ticks, few_ticks, name_ticks, per, rate_unit, readable_unit, with_unit
 from hawkesviz.plots.network import LABEL_LENGTH
 from hawkesviz.plots.raster import Raster
 
 COLOURS = dict(zip(PARTS, (theme.TRUTH, theme.SHARED, theme.ACCENT), strict=True))
 MARGIN = 0.012  # of the recording, at each end
-DATES = {
-    "microseconds": "%T.%f",
-    "milliseconds": "%T.%3N",
-    "seconds": "%T",
-    "minsec": "%T",
-    "minutes": "%R",
-    "hourmin": "%R",
-    "hours": "%R",
-    "days": "%e %b",
-    "months": "%b %Y",
-}
+STRIPS = 16  # A chosen row is tinted, over no more than this part of the height.
 
 
 class Chronicle:
@@ -51,8 +41,8 @@ class Chronicle:
         plot.image(source=self.counts, color_mapper=self._shades, level="underlay", global_alpha=0.8)
         self._rows, self._breaks = theme.source("y", name=f"{name} rows"), theme.source("x")
         plot.vspan(source=self._breaks, color=theme.INK, line_dash="dotted")
-        self._strips = plot.hbar(height=1, left=start, right=end, source=self._rows, line_width=0).glyph
-        self._strips.update(fill_color=theme.CHOSEN, fill_alpha=0.12)
+        strip = {"height": min(paths.n_components / STRIPS, 1), "left": start, "right": end, "line_width": 0}
+        plot.hbar(source=self._rows, color=theme.CHOSEN, alpha=0.14, **strip)
         self.cascade = theme.source("x", "y", "x0", "y0", name=f"{name} cascade")
         self.parents = theme.source("x", "y", "x0", "y0", "width", name=f"{name} parents")
         chosen = {"color": theme.CHOSEN, "x1": "x", "y1": "y"}
@@ -67,7 +57,7 @@ class Chronicle:
             plot.yaxis.update(axis_label="mark", ticker=models.BasicTicker(desired_num_ticks=4))
         else:
             plot.y_range.update(start=high, end=low)
-            plot.yaxis.update(axis_label="", major_label_text_font_size="11px")
+            plot.yaxis.update(axis_label="", major_label_text_font_size="12px" if high < 12 else "10px")
             name_ticks(plot.yaxis[0], paths.components, LABEL_LENGTH)
         self._label_time()
         for one in self.rate, plot:
@@ -86,11 +76,7 @@ class Chronicle:
     def _label_time(self) -> None:
         axis, paths = self.events.xaxis[0], self.timeline.paths
         if self.timeline.dated:
-            day = models.DatetimeTickFormatter(
-                **dict.fromkeys(DATES, "%e %b %Y") | {"days": "%Y", "months": ""}
-            )
-            day.years, axis.axis_label = "", ""
-            axis.formatter = models.DatetimeTickFormatter(**DATES, context=day, context_which="start")
+            date_ticks(axis)
         else:
             laid = len(paths) > 1 and not self.timeline.unbroken
             axis.axis_label = with_unit("time, path after path" if laid else "time", paths.time_unit or "")
@@ -171,11 +157,11 @@ class Chronicle:
         )
         handle.update(hover_line_width=16, hover_line_color=theme.CHOSEN)
         line = models.Span(line_width=2, syncable=False, **looks)
-        words = {"text_color": theme.CHOSEN, "text_font_size": "13px", "text_font_style": "bold"}
+        words = {"text_color": "white", "text_font_size": "13px", "text_font_style": "bold"}
         label = models.Label(
             x=0, y=0, y_units="screen", text="now", text_align="right", syncable=False, **words
         )
-        label.update(x_offset=-9, y_offset=2, background_fill_color="white", padding=2, border_radius=4)
+        label.update(x_offset=-9, y_offset=2, background_fill_color=theme.CHOSEN, padding=3, border_radius=4)
         for plot in self.rate, self.events:
             plot.add_layout(handle)
             plot.add_layout(line)

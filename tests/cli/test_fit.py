@@ -67,7 +67,7 @@ def test_an_explosive_fit_is_said_once_and_no_edge_has_no_time_scale(tmp_path, m
     paths.to_trials().to_csv("trials.csv", index=False)
     explosive = run("fit explosive.csv --trials trials.csv --decay 3 -o model")
     assert explosive.stderr.count("is explosive") == 1
-    assert "delay of 0.231 in the data's unit of time" in explosive.stdout
+    assert "delay of 0.231 time units" in explosive.stdout
     steady = run("fit steady.csv --trials trials.csv --decay 3 -o model")
     assert "No edge was found" in steady.stdout and "100% were unprompted" in steady.stdout
     assert "delay" not in steady.stdout and not steady.stderr

@@ -78,6 +78,7 @@ def visitor(chromium, tmp_path_factory):
         page.add_init_script(MEASURE_MESSAGES)
         page.goto(f"{url}/lab/tree/explorer.ipynb?token={token}")
         page.wait_for_function(IDLE)
+        page.add_style_tag(content=".Toastify { display: none }")  # The offer of news would cover figures.
         command(page, "notebook:run-all-cells")
         yield visitor
         page.close()
@@ -193,8 +194,7 @@ def test_each_example_and_an_uploaded_log_show_what_python_gives(visitor, lab):
     cell.locator('input[aria-label="Events"]').set_input_files(file)
     tour = Tour(visitor, cell, hz.analyse(hz.read_events(log()), "lasso"))
     expect(card(cell, "Summary")).to_contain_text("alarm")
-    tour.open("Network")
-    tour.check_network()
+    tour.check_all()
 
 
 def test_an_analysis_and_its_plots_display_themselves_and_open_an_explorer(visitor, lab):

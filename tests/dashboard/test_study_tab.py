@@ -39,8 +39,8 @@ def test_the_tab_draws_downloads_and_copies_the_same_study(dashboard):
     paper = dashboard.data("paper's test error")
     assert ("paper's PI", 300, 0.155) in zip(paper["name"], paper["x"], paper["mean"], strict=True)
     assert "paper's" in dashboard.card("Error against n").inner_text()
-    (image,) = dashboard.data("supports")["image"]
-    np.testing.assert_array_equal(image[::-1, :10], hz.scenario(1, 10).models[0].adjacency > 0)
+    (image,) = dashboard.data("supports")["share"]
+    np.testing.assert_array_equal(image[:, :10], hz.scenario(1, 10).models[0].adjacency > 0)
     assert "ERMLR" in dashboard.copied("Copy link")
 
     dashboard.page.get_by_text("Show the paper's values").click()

@@ -76,6 +76,28 @@ def test_the_time_course_is_in_a_readable_unit():
     np.testing.assert_allclose(np.c_[curve["time"][0], curve["rate"][0]][[0, -1]], [[0, 54], [10, 162]])
 
 
+def test_the_background_of_one_dated_recording_is_drawn_in_its_dates():
+    paths = hz.read_events(pd.DataFrame({"time": ["2024-03-01 08:00", "2024-03-05 09:00"]}))
+    times = drawn(hz.analyse(paths, fitted=hz.HawkesModel(1, [[0]], 1)).plot_background(), "background")[
+        "time"
+    ]
+    assert pd.to_datetime(times[0][[0, -1]], unit="ms").strftime("%d %H").tolist() == ["01 08", "05 09"]
+
+
+def test_one_actors_steps_are_said_once_and_their_weights_are_chances():
+    model = hz.HawkesModel(
+        1e-3, [[0, 40, 40], [30, 0, 0], [10, 0, 0]], 0.1, components=list("abc"), renewal=True
+    )
+    analysis = hz.analyse(model.simulate(1, 1500))
+    chance = min(analysis.fitted.adjacency_.max(), 1)
+    assert chance > 0.8 and f"leads straight to “a” {chance:.0%} of the time" in str(analysis)
+    twice = hz.report(PATHS, hz.HawkesMixture([model, model]))
+    assert "explosive" not in twice and "triggers" not in chapters.edges(analysis).answer
+    for text in str(analysis), analysis.findings()[0][1], twice:
+        assert text.count("steps: each ends the effects of earlier ones") == 1
+    assert "steps" not in str(hz.analyse(PATHS, fitted=MODEL))
+
+
 def test_a_steady_background_is_a_finding_only_where_it_was_estimated():
     paths = MODEL.simulate(50, 5)
     assert "No rise or fall" in time.background(hz.analyse(paths, decay=1)).answer
@@ -127,7 +149,8 @@ def test_inhibition_common_causes_and_shared_activity_are_shown():
     marks = drawn(heatmap, "weight marks")
     assert [heatmap.at(x, y) for x, y in zip(marks["x"], marks["y"], strict=True)] == [Edge(0, 1)]
     assert heatmap.key[0][0] == "−0.5"
-    assert arrows["colour"] == [theme.MISSED, theme.ACCENT] and arrows["dash"] == ["solid", "dotted"]
+    assert arrows["colour"] == [theme.MISSED, theme.ACCENT] and arrows["dash"] == ["solid", "dashed"]
+    assert ["common cause" in analysis.plot_kernel(*ends).note for ends in ("ca", "ab")] == [False, True]
     columns = {one["title"]: one["values"] for one in chapters.edges(analysis).exhibits[0].table["columns"]}
     assert columns["weight"] == [-0.5, 0.2] and columns["common cause"] == ["", "possible"]
 

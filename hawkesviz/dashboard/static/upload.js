@@ -21,7 +21,8 @@ export function render({model, el}) {
   let [file, ticket] = [null, 0] // the file on its way, and the number that the server's answers must carry
 
   const update = (message = "") => {
-    label.textContent = input.ariaLabel = model.label
+    input.ariaLabel = model.label
+    label.textContent = file || model.filename ? model.label : model.prompt || model.label
     input.multiple = model.several
     remove.ariaLabel = `Remove ${model.filename}`
     text.textContent = file?.name ?? (model.filename || model.hint)

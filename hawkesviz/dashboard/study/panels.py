@@ -72,9 +72,9 @@ def pictures(
         made[name] = Picture(_render(plot, name), note, _key(plot))
     own = [outcome for outcome in outcomes if (outcome.run.scenario, outcome.run.n_components) == shown]
     scale = [("never found", [theme.EMPTY, theme.ACCENT], "always")]
-    return made | {
-        "supports": Picture(_render(_supports(study, own, shown), "supports"), f"{cell}, class 1", scale)
-    }
+    figure = _supports(study, own, shown)
+    figure.height = HEIGHTS["supports"]
+    return made | {"supports": Picture(figure, f"{cell}, class 1", scale)}
 
 
 def _supports(study: Study, outcomes: list[Outcome], shown: tuple[int, int]) -> Any:

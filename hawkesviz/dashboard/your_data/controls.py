@@ -29,7 +29,7 @@ class Controls:
 
     def __init__(self, settings: DataSettings, on_change: Callable[[], None]) -> None:
         self.settings, self._on_change, self._quiet = settings, on_change, False
-        events = Upload(label="Events", hint=f"Drop your file here, or click: {FORMATS}", several=True)
+        events = Upload(label="Events", prompt="Drop your events here, or click", hint=FORMATS, several=True)
         trials = Upload(label="Trials", hint="Optional: a row a path, with its label, start or end")
         self.files = Files(events, trials, self._uploaded)
         self.model = Upload(

@@ -42,7 +42,8 @@ class Showcase:
             self._body.sizing_mode = "stretch_both" if exhibit.figure else "stretch_width"
             self._body[:] = [self._content(exhibit)]
         classes = [*self._classes, exhibit.shape] if exhibit.figure else list(self._classes)
-        words = {"title": exhibit.title, "note": exhibit.note, "tip": exhibit.tip, "key": list(exhibit.key)}
+        tip = f"{exhibit.tip} {exhibit.steering}".strip()
+        words = {"title": exhibit.title, "note": exhibit.note, "tip": tip, "key": list(exhibit.key)}
         self.card.param.update(css_classes=classes, **words)
 
     def mark_row(self, row: int) -> None:

@@ -105,5 +105,5 @@ class Selection:
         }
         for name, (options, value) in offers.items():
             self.menus[name].offer(options, value)
-            self.menus[name].visible = len(options) > 1 or name == "Edge"
+            self.menus[name].visible = len(options if name == "Class" else names) > 1
         self._on_change()

@@ -69,10 +69,10 @@ def matrix(analysis: Analysis, label: str, plot: Heatmap | None = None) -> Exhib
         f"Weights{_whose(analysis, label)}",
         plot.plot,
         f"{network.support.sum():,} of {network.support.size:,} possible edges.{_zoom(analysis)}",
-        f"{_weight(analysis)} Boxes hold components that act on one another. Click a cell to choose an edge, "
-        "or a name to choose a component.",
+        f"{_weight(analysis)} Boxes hold components that act on one another.",
         key,
         "square",
+        steering="Click a cell to choose an edge, or a name to choose a component.",
         at=plot.at,
     )
 
@@ -80,24 +80,29 @@ def matrix(analysis: Analysis, label: str, plot: Heatmap | None = None) -> Exhib
 def graph(analysis: Analysis, label: str, plot: Graph | None = None) -> Exhibit:
     plot, network = plot or Graph(), analysis.networks[label]
     _draw(plot, analysis, label)
-    key = [("→", theme.ACCENT, "excites")]
-    if network.adjacency.min() < 0:
-        key.append(("→", theme.MISSED, "inhibits"))
+    arrows = network.adjacency[drawn_edges(network.adjacency)]
+    key = []
+    if (arrows > 0).any():
+        key.append(("━", theme.ACCENT, "excites"))
+    if (arrows < 0).any():
+        key.append(("━", theme.MISSED, "inhibits"))
     if network.adjacency.diagonal().any():
         key.append(("●", theme.ACCENT if network.adjacency.trace() > 0 else theme.MISSED, "acts on itself"))
     if np.any(network.common_cause):
-        key.append(("⇢", theme.ACCENT, "or a common cause"))
-    drawn = len(drawn_edges(network.adjacency)[0])
+        key.append(("╍╍", theme.ACCENT, "or a common cause"))
+    drawn = len(arrows)
     total = np.count_nonzero(network.adjacency) - np.count_nonzero(network.adjacency.diagonal())
     note = f"The strongest {drawn:,} of {total:,} arrows." if drawn < total else "From source to target."
+    if not total:
+        note = "No edge joins two components."
     return Exhibit(
         f"Graph{_whose(analysis, label)}",
         plot.plot,
         note + _zoom(analysis),
-        "A stronger edge has a thicker arrow, and a coloured dot is a component that acts on itself. Click "
-        "an arrow to choose an edge, or a dot to choose a component.",
+        "A stronger edge has a thicker arrow, and a coloured dot is a component that acts on itself.",
         key,
         "square",
+        steering="Click an arrow to choose an edge, or a dot to choose a component.",
         at=plot.at,
     )
 
@@ -113,6 +118,8 @@ def kernel(analysis: Analysis, label: str, edge: Edge, plot: Kernel | None = Non
         colour = theme.ACCENT if weight > 0 else theme.MISSED
         reach = f" ({interval[0]:.2g} to {interval[1]:.2g})" if interval else ""
         note = f"Weight {weight:.2g}{reach}, delay {duration(network.delay[cell], unit)}."
+        if network.common_cause is not None and network.common_cause[cell]:
+            note += " A hidden common cause would explain it as well."
         key = [("━", colour, "effect"), ("┆", theme.INK, "delay")]
         if interval:
             key.insert(1, ("█", f"{colour}55", "90% band"))

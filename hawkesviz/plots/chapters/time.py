@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from hawkesviz.evaluation.answers import duration
+from hawkesviz.evaluation.answers import spoken
 from hawkesviz.evaluation.forecasts import Forecast
 from hawkesviz.evaluation.timeline import MOST_EVENTS, Timeline, Window
 from hawkesviz.events.paths import SECONDS
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 CAUSES = "What set off each event?"
 NEXT = "What comes next?"
-STEERING = "Scroll to zoom, and drag to move. "
 CLOSER = " Zoom in for the fitted rate and single events."
 LEAST_CHANCE = 0.005  # of a cause that is worth naming
 
@@ -55,17 +54,18 @@ def chronicle(plot: Chronicle, window: Window, component: int | None) -> Exhibit
         title, note = "Fitted rate and events", f"{count(len(window.events), 'event')} in view."
         key += [("●", theme.ACCENT, "likely triggered"), ("○", theme.INK, "likely not")]
     else:
-        width = duration(window.width, paths.time_unit)
+        width = spoken(window.width, paths.time_unit)
         title, note = "Events by likely cause", f"In bins of {width}.{CLOSER}"
     return Exhibit(
         title if component is None else f"{title}: {paths.components[component]}",
         plot.figure,
         note,
-        f"{STEERING}The upper figure splits the rate into events that came unprompted, "
+        "The upper figure splits the rate into events that came unprompted, "
         "with activity that many components share, and through an edge. The lower one has the events "
         "themselves, each joined to its likeliest parent.",
         key,
         "tall",
+        steering="Scroll to zoom, and drag to move.",
     )
 
 
@@ -74,7 +74,7 @@ def still(plot: Chronicle, component: int | None = None) -> Exhibit:
     exhibit = chronicle(plot, plot.timeline.window(*plot.shown, component), component)
     for figure in plot.rate, plot.events:
         figure.toolbar.active_scroll = figure.toolbar.active_drag = None
-    return replace(exhibit, note=exhibit.note.removesuffix(CLOSER), tip=exhibit.tip.removeprefix(STEERING))
+    return replace(exhibit, note=exhibit.note.removesuffix(CLOSER))
 
 
 def whole(analysis: Analysis) -> Chapter:
@@ -113,10 +113,13 @@ def parents(timeline: Timeline, family: Family) -> Exhibit:
     attribution, event = timeline.attribution, family.event
     causes = []
     for parent, chance in family.parents["probability"].items():
-        lag = duration(abs(timeline.positions[event] - timeline.positions[parent]), timeline.paths.time_unit)
+        lag = spoken(abs(timeline.positions[event] - timeline.positions[parent]), timeline.paths.time_unit)
         causes.append((chance, f"{_event(timeline, parent)}, {lag} earlier"))
     causes += [
-        (attribution.triggered[event] - family.parents["probability"].sum(), "another earlier event"),
+        (
+            attribution.triggered[event] - family.parents["probability"].sum(),
+            "one of the other earlier events",
+        ),
         (attribution.shared[event], "shared activity"),
         (attribution.unprompted[event], "none: it came unprompted"),
     ]
@@ -136,7 +139,7 @@ def cascade(timeline: Timeline, family: Family) -> Exhibit:
     commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 4)]
     facts = [
         ("Root", f"{_event(timeline, root)} at {when(timeline, *timeline.moment(root))}"),
-        ("Lasts", duration(np.ptp(timeline.positions[members]), paths.time_unit)),
+        ("Lasts", spoken(np.ptp(timeline.positions[members]), paths.time_unit)),
     ]
     if paths.n_components > 1:
         facts.append(
@@ -174,10 +177,8 @@ def fan(
     ]
     lags = lags[np.isin(kinds, counted)]
     plot.draw(np.linspace(0, found.horizon, len(wide)), lines, lags, known, unit)
-    last = wide.iloc[-1]
-    note = (
-        f"Expect {_mean(last['mean'])} events, and 9 times in 10 from {last['lower']:,} to {last['upper']:,}."
-    )
+    mean, lower, upper = (lines[name][-1] for name in ("mean", "lower", "upper"))
+    note = f"Expect {_mean(mean)} events, and 9 times in 10 from {lower:,} to {upper:,}."
     key = [("━", theme.ACCENT, "mean"), ("█", f"{theme.ACCENT}55", "50% and 90%")]
     if plain is not None:
         note += f" Without the what-if, {_mean(lines['plain'][-1])}."
@@ -187,7 +188,7 @@ def fan(
         note += f" In fact {len(lags):,} followed{cut_short}."
         key.append(("━", theme.CHOSEN, "what followed"))
     return Exhibit(
-        f"{names[0] + ': the' if names else 'The'} next {duration(found.horizon, unit).removeprefix('1 ')}, "
+        f"{names[0] + ': the' if names else 'The'} next {spoken(found.horizon, unit).removeprefix('1 ')}, "
         f"from {when(timeline, found.owners[0], found.origins[0])}",
         plot.plot,
         note,
@@ -210,10 +211,10 @@ def by_component(timeline: Timeline, found: Forecast) -> Exhibit:
     table = table[~table["component"].isin(found.inputs)].sort_values("mean", ascending=False, kind="stable")
     wait, first = np.median(found.next_times), ""
     if np.isfinite(wait):
-        first = f" The next event typically comes within {duration(wait, timeline.paths.time_unit)}."
+        first = f" The first typically comes within {spoken(wait, timeline.paths.time_unit)}."
     return Exhibit(
         "By component",
-        note=f"The chance is that of at least one event.{first}",
+        note=f"The chance is that of at least one.{first}",
         table=table_data(table, {"mean": 1, "chance": 2}, visible=7),
         at=lambda row: int(table.index[row]),
     )
@@ -245,16 +246,19 @@ def background(analysis: Analysis, chosen: int | None = None) -> Chapter:
         answer += f" A component's own level varies between paths, typically by up to {spread:.0%}."
     if any(len(model.shared) for model in found.values()):
         answer += " Shared activity that follows recent events comes on top of this curve."
-    if lifted := max((one.shared_share or 0 for one in analysis.networks.values()), default=0):
+    if (lifted := max(one.shared_share or 0 for one in analysis.networks.values())) >= 0.005:
         share = f"up to {lifted:.0%}" if len(found) > 1 else f"{lifted:.0%}"
-        answer += f" Such rises above the usual level made {share} of the events."
+        answer += f" All rises above the usual level together made {share} of the events."
     recordings = joined(next(iter(found.values())).visible(paths))
     longest = recordings[int(recordings.end_times.argmax())]
-    curves = diagnostics.time_course(found, longest, chosen)
+    dated = len(recordings) == 1 and longest.calendar is not None
+    curves = diagnostics.time_course(found, longest, chosen, dated)
     styles = [diagnostics.class_style(place) for place in range(len(found))]
     marks = {"solid": "━━", "dashed": "╍╍", "dotted": "┅┅", "dashdot": "━╸"}
     key = [(marks[dashes], colour, name) for name, (colour, dashes) in zip(found, styles, strict=True)]
-    title = f"Background of {'all components together' if chosen is None else paths.components[chosen]}"
+    title = "Background of all components together"
+    if chosen is not None or paths.n_components == 1:
+        title = f"Background of {paths.components[chosen or 0]}"
     note = ""
     if len(recordings) > 1 and any(course.profiles for course in courses):
         note = f"Along path {longest.ids[0]}. Rhythms and drift follow the clock, so other paths may differ."

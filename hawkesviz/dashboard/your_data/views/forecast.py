@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import panel as pn
 
 from hawkesviz.dashboard.runner import Stage
 from hawkesviz.dashboard.words import Menu
 from hawkesviz.dashboard.your_data.selection import Scene, Selection, edge_options
 from hawkesviz.dashboard.your_data.source import arguments
 from hawkesviz.dashboard.your_data.views.timeline import OnTimeline
-from hawkesviz.evaluation.answers import duration
+from hawkesviz.evaluation.answers import spoken
 from hawkesviz.evaluation.forecasts import Forecast
 from hawkesviz.evaluation.timeline import Timeline
 from hawkesviz.plots.chapters import time
@@ -37,7 +38,10 @@ class ForecastView(OnTimeline):
         }
         for menu in self._menus.values():
             menu.on_choice(lambda _: self._refresh())
-        super().__init__(selection, "low", controls=self._menus.values())
+        together = {"flex-wrap": "wrap", "gap": "0 12px", "max-width": "100%"}
+        super().__init__(
+            selection, "low", controls=[pn.Row(*self._menus.values(), styles=together, margin=0)]
+        )
         self._fan, self._moving = Fan(), False
         self.on_move: Callable[[], None] = lambda: None  # when the visitor moves "now"
 
@@ -66,7 +70,7 @@ class ForecastView(OnTimeline):
             self.now = timeline.latest()
             lengths, usual = timeline.horizons()
             self._menus["horizon"].offer(
-                {duration(one, timeline.paths.time_unit): float(one) for one in lengths}, usual
+                {spoken(one, timeline.paths.time_unit): float(one) for one in lengths}, usual
             )
         self._offer("add", _additions(timeline))
         self.plot.add_now().on_change("location", lambda attr, old, new: self._dragged(new))
