@@ -17,6 +17,7 @@ from bokeh.core.property.bases import ParameterizedProperty
 from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.core.property.either import Either
 from bokeh.util.paths import static_path
+from panel.io import document as writing
 from panel.io.resources import DIST_DIR, Resources, get_dist_path
 from panel.util import edit_readonly
 from panel_material_ui.base import DIST_PATH, MaterialComponent
@@ -87,6 +88,22 @@ def _once(method: Callable[..., Any]) -> Callable[..., Any]:
         return getattr(self, name)
 
     return kept
+
+
+@cache  # so that it is done once
+def send_every_update() -> None:
+    """Panel strands an update that is queued just as the last one is written, until yet another comes.
+
+    The writer of the last one clears the flag that the new writer looks for. It affects the whole process.
+    """
+    write = writing._dispatch_msgs
+
+    async def write_queued(document: Any) -> None:
+        if document in writing._WRITE_MSGS:
+            writing._WRITE_BLOCK[document] = True
+        await write(document)
+
+    writing._dispatch_msgs = write_queued
 
 
 def extension_is_loaded() -> bool:

@@ -19,6 +19,7 @@ from panel.io.state import set_curdoc
 
 from hawkesviz import work
 from hawkesviz.dashboard.components import Status
+from hawkesviz.dashboard.internals import send_every_update
 from hawkesviz.dashboard.notebook import kernel_loop
 from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 
@@ -70,6 +71,7 @@ class Runner:
         # Panel drops what is drawn between a page's arrival and its first paint, so results wait for that.
         self._ready = pn.state.loaded if self._document else True
         if self._document:
+            send_every_update()
             self._document.on_session_destroyed(lambda _: self._forget())
             if not self._ready:
                 pn.state.onload(self._begin)
