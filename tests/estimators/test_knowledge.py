@@ -76,10 +76,10 @@ def test_a_forbidden_edge_is_absent_in_every_class():
 
 
 def test_the_sieve_finds_a_hubs_many_sources_on_any_number_of_threads():
-    random, size = np.random.default_rng(8), 80
+    random, size = np.random.default_rng(8), 130
     weights = cases.network(random, size, degree=1)
     weights[0, 1:31], weights[:, 0] = 0.25, 0
-    paths = cases.recording(random, weights, cases.exponential_delays(random, 0.01), 50_000)
+    paths = cases.recording(random, weights, cases.exponential_delays(random, 0.01), 60_000)
     fit = hz.HawkesNetwork().fit(paths)
     assert fit.support_[weights > 0].mean() > 0.97
     assert fit.support_[weights == 0].sum() < 5

@@ -68,7 +68,7 @@ def _findings(posterior: Posterior, roles: Roles, code: int) -> Findings:
     edges, totals = kernels[reported], np.zeros((size, size))
     scales = scales * _efficiency(posterior, code)
     np.add.at(totals, edges.pairs, (sizes * scales)[reported])
-    swapped = listed.matrix(posterior.search.swapped[code])
+    swapped = listed.matrix(posterior.search.survey.swapped[code])
     scales[reported] *= (1 + swapped / np.where(totals > 0, totals, np.inf))[edges.pairs]
     shapes = edges.shapes
     if posterior.renewal:
@@ -124,7 +124,7 @@ def _missed(posterior: Posterior, code: int, effects: Terms) -> np.ndarray:
     An edge can hide where it is slow, so each time scale counts by how well the data leave room for it.
     Inhibition is allowed for if the network has any.
     """
-    dictionary, bank = posterior.dictionary, posterior.search.bank
+    dictionary, bank = posterior.dictionary, posterior.search.survey.bank
     shapes = dictionary.bank == 0 if dictionary.fixed else slice(None)
     pulls, information = (np.ascontiguousarray(part[code][..., shapes]) for part in bank)
     law, ends = posterior.propagation.edge_prior.sizes_law(), (SIZES.values + SIZES.widths)[1:]
@@ -183,7 +183,7 @@ def _efficiency(posterior: Posterior, code: int) -> np.ndarray:
 
 def _interrupted(posterior: Posterior, code: int, edges: Candidates) -> tuple[np.ndarray, np.ndarray]:
     """Under renewal: the shape nearest to each kernel as the next event cuts it short, and the share left."""
-    dictionary, exposures = posterior.dictionary, posterior.search.sources[code].exposures
+    dictionary, exposures = posterior.dictionary, posterior.search.survey.sources[code].exposures
     masses = (
         dictionary.densities[edges.shapes]
         * (exposures / (posterior.counts[code, :, None] + 1e-9))[edges.sources]

@@ -40,7 +40,9 @@ def roles_of(posterior: Posterior) -> Roles:
     octaves = np.abs(np.log(dictionary.medians[dictionary.bank] / lags[:, None])).argmin(axis=1)
 
     def z_scores(into: np.ndarray, out_of: np.ndarray) -> np.ndarray:
-        pulls, information = (part[:, into, out_of, octaves].sum(axis=0) for part in posterior.search.bank)
+        pulls, information = (
+            part[:, into, out_of, octaves].sum(axis=0) for part in posterior.search.survey.bank
+        )
         return pulls / np.sqrt(information)
 
     forward, backward = z_scores(targets, sources), z_scores(sources, targets)
@@ -48,7 +50,9 @@ def roles_of(posterior: Posterior) -> Roles:
     mutual = likely & ~loops & (backward > np.maximum(forward / 3, 2))
 
     slow_lag, shared = posterior.search.shared.slow_lag, population.copy()
-    briefest = max(2 * posterior.search.tick, dictionary.edges[1]) if posterior.search.tick else 0
+    briefest = (
+        max(2 * posterior.search.survey.tick, dictionary.edges[1]) if posterior.search.survey.tick else 0
+    )
     # An edge within two ticks of a coarse clock may be only the reverse edge's events, put out of order.
     for index in np.flatnonzero(likely & ~loops & (lags < briefest)):
         shared[index] = (lags[by_pair.get((sources[index], targets[index]), [])] > ALIKE * lags[index]).any()

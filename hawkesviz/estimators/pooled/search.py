@@ -9,11 +9,12 @@ from scipy.special import logit
 
 from hawkesviz import work
 from hawkesviz.estimators.pooled.candidates import Candidates
-from hawkesviz.estimators.pooled.evidence import Bank, Choice, Evidence
-from hawkesviz.estimators.pooled.residuals import Residuals, Sources, Unexplained
+from hawkesviz.estimators.pooled.evidence import Choice, Evidence
+from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.shapes import Dictionary, ShapeLaw, learn_law
 from hawkesviz.estimators.pooled.shared import SharedActivity
-from hawkesviz.estimators.pooled.shortlist import SMALL, Shortlist, Sieve
+from hawkesviz.estimators.pooled.shortlist import Shortlist
+from hawkesviz.estimators.pooled.survey import Survey
 from hawkesviz.estimators.wiring import Knowledge
 
 ENTER, LEAVE = 0.1, 0.03  # the probabilities at which a pair becomes a candidate, and ceases to be one
@@ -22,16 +23,11 @@ FURTHER = 4.0  # the log Bayes factor that a second kernel of a pair needs
 MAX_RANK = 6  # kernels for one pair
 MAX_NEW, MAX_KERNELS = 16, 128  # for one target, in a round and in all: a row's cost is cubic in them
 SLOW_INHIBITION = 0.2  # events of the source within the median lag, of which a peak has five times as many
-CONSTANT = (
-    24.0  # events of the source within the median lag, from which a kernel's sum varies by only a tenth
-)
+CONSTANT = 24.0  # events within the median lag, from which a kernel's sum varies by only a tenth
+SLIGHT = 0.02  # of an edge's log Bayes factor: a shape that gains less moves its weight by about as little
 LEAP = 4.0  # the factor in median lag beyond which a kernel's size says nothing of that under a new shape
-SLIGHT = (
-    0.02  # of the log Bayes factor of an edge: a shape that gains less moves its weight by about as little
-)
 DENSE = 0.25  # the share of pairs that are likely edges
 TEACHERS = 400  # the likeliest pairs, from which the law of shapes is learnt
-SIEVE_ROUNDS = 2  # from one sieving to the next: new edges take that long to settle
 CHUNK = 200_000  # numbers in a block of evidence: it stays in the processor's cache
 
 
@@ -73,20 +69,15 @@ class Search:
         uneven: np.ndarray,
         knowledge: Knowledge,
     ) -> None:
-        self.dictionary, self.sources, self.units, self.counts = dictionary, sources, units, counts
-        self.tick, self.uneven, self.rates, self.size = tick, uneven, counts / duration, len(counts)
+        self.dictionary, self.units, self.counts = dictionary, units, counts
+        self.uneven, self.rates, self.size = uneven, counts / duration, len(counts)
         self.edge_law = self.loop_law = ShapeLaw(dictionary.edge_prior, ENTER)
         self.shared = SharedActivity(dictionary, units, counts, duration, ~knowledge.inputs)
         self.allowed = knowledge.allowed & np.outer(counts > 0, counts > 0)
-        self.shortlist, self.n_rounds = (
-            Shortlist(np.ones((self.size, self.size), bool) * (self.size <= SMALL)),
-            0,
-        )
-        self.bank = Bank(*np.zeros((2, len(sources), self.size, self.size, len(dictionary.bank)), np.float32))
+        self.survey = Survey(dictionary, sources, units, counts, tick, self.allowed, self.shared.witnesses)
         # The screening's log-odds for the pairs that proved absent.
         self.refuted = np.full((self.size, self.size), -np.inf)
         self.dense = False
-        self.unsieved = True  # whether the last sieving found edges, or shared activity has changed since
 
     def revise(
         self,
@@ -102,12 +93,12 @@ class Search:
         """
         population, kernels = candidates[candidates.of_population], candidates[~candidates.of_population]
         mains, further = kernels[kernels.main], kernels[~kernels.main]
-        former = self.shortlist
-        self._look(unexplained, kernels)
-        population, joining, gain = self.shared.revise(population, self.bank)
-        self.null = self.shared.null(self.residuals, self.shortlist, own_gains)
+        former = self.survey.shortlist
+        self.survey.look(unexplained, kernels)
+        population, joining, gain = self.shared.revise(population, self.survey.bank)
+        self.null = self.shared.null(self.survey.residuals, self.survey.shortlist, own_gains)
 
-        listed, choice = self.shortlist, self._screen()
+        listed, choice = self.survey.shortlist, self._screen()
         densities = np.where(listed.loops, self.loop_law.density, self.edge_law.density)
         log_odds = choice.log_factors + logit(np.minimum(densities, 0.5))
         mains, refit = self._rechoose(mains)
@@ -136,7 +127,9 @@ class Search:
             & (refit.gains < 3 + SLIGHT * refit.log_factors)
         )
         refinements, promised = self._refinements(mains[settled], kernels)
-        self.unsieved |= max(gain, log_odds[admitted & ~former.mask[listed.pairs]].max(initial=0)) > FURTHER
+        self.survey.stale |= (
+            max(gain, log_odds[admitted & ~former.mask[listed.pairs]].max(initial=0)) > FURTHER
+        )
         # A better shape matters only if it adds a fair part to the evidence that its edge has.
         slight = SLIGHT * np.maximum(refit.log_factors, 0)
         reshaped = (refit.gains - slight)[stays & (mains.targets != mains.sources)]
@@ -146,48 +139,15 @@ class Search:
         heard = admitted | ~wanted
         slopes, curvatures = choice.pulls.T * (heard & ~refuted), choice.information.T * heard
         screen = Screen(listed, slopes, curvatures, choice.information.T**-0.5, choice.log_occam.T)
-        del self.residuals
+        del self.survey.residuals
         kept = Candidates.join([population, mains[stays], further])
         return Revision(kept, Candidates.join([joining, new, refinements]), screen, gain)
 
-    def _look(self, unexplained: Sequence[Unexplained], kernels: Candidates) -> None:
-        """Renew the shortlist, its residuals without each pair's main kernel, and the bank."""
-        if self.size > SMALL and self.n_rounds % SIEVE_ROUNDS == 0 and self.unsieved:
-            self.unsieved = False
-            listed, witnesses = np.eye(self.size, dtype=bool), self.shared.witnesses
-            listed[kernels.pairs] = listed[witnesses[:, None], witnesses] = True
-            sieve = Sieve(self.dictionary, self.sources, self.units)
-            likeliest = sieve(unexplained, self.allowed & ~listed, self.bank, first=self.n_rounds == 0)
-            self.shortlist = Shortlist(listed | likeliest)
-        self.n_rounds, self.probed = self.n_rounds + 1, np.any([own.probed for own in unexplained], axis=0)
-        dictionary, shortlist, positive = self.dictionary, self.shortlist, kernels[kernels.signs > 0]
-
-        def of_class(code: int) -> Residuals:
-            weights = positive.sizes[:, code] * self.units[positive.pairs]
-            peaks = np.zeros((len(shortlist), len(dictionary.edges) - 1))
-            np.add.at(
-                peaks,
-                shortlist.places[positive.pairs],
-                weights[:, None] * dictionary.densities[positive.shapes],
-            )
-            return unexplained[code].between(
-                np.arange(self.size), shortlist.mask, self.sources[code], dictionary.edges, peaks
-            )
-
-        found = work.parallel(of_class, range(len(unexplained)))
-        self.residuals = Residuals.stack(found, self.units[shortlist.pairs])
-        self._give_back(kernels[kernels.main], kernels.sizes[kernels.main])
-        self.swapped = self._mute_swapped() if self.tick else np.zeros((len(found), len(shortlist)))
-        for every, own in zip(
-            self.bank, Bank.of(dictionary.densities[dictionary.bank], self.residuals), strict=True
-        ):
-            every[:, shortlist.targets, shortlist.sources] = own
-
     def _refuted(self, log_odds: np.ndarray, absent: np.ndarray) -> np.ndarray:
         """The exact likelihood overrules the screening, until that has new evidence."""
-        known = np.minimum(self.refuted[self.shortlist.pairs], log_odds)
+        known = np.minimum(self.refuted[self.survey.shortlist.pairs], log_odds)
         known[absent] = log_odds[absent]
-        self.refuted[self.shortlist.pairs] = known
+        self.refuted[self.survey.shortlist.pairs] = known
         return (known > logit(ENTER)) & (log_odds < known + FURTHER)
 
     def _wanted(
@@ -201,7 +161,9 @@ class Search:
         self.dense = (
             probabilities.sum() > DENSE * self.size**2 and not self.shared.suspected and self.dictionary.fixed
         )
-        return ((wanted & ~refuted) | (self.dense & (choice.signs > 0))) & self.allowed[self.shortlist.pairs]
+        return ((wanted & ~refuted) | (self.dense & (choice.signs > 0))) & self.allowed[
+            self.survey.shortlist.pairs
+        ]
 
     def _barred(self, targets: np.ndarray, sources: np.ndarray, choice: Choice) -> np.ndarray:
         """A slow inhibition would only reshape lulls or shared activity, which is the background's job."""
@@ -212,35 +174,15 @@ class Search:
             & (self.uneven[targets] | (self.shared.suspected & (targets != sources)))
         )
 
-    def _mute_swapped(self) -> np.ndarray:
-        """Within a tick the order of events is random, so an edge seems to have a brief reverse.
-
-        Where one direction is the stronger, the other's lags within a tick are not heard. This gives
-        the weight that each edge has there.
-        """
-        (scores, information, expected), listed, edges = self.residuals, self.shortlist, self.dictionary.edges
-        events, back = self.units[listed.pairs] * (self.counts[listed.sources] + 1), listed.reverses
-        near, within = edges[1:] <= 3 * self.tick, edges[1:] <= 1.2 * self.tick
-        pulls, precision = (part[..., near].sum(axis=(0, -1)) + 1e-100 for part in (scores, information))
-        excess, variance = events * pulls / precision, events**2 / precision
-        weaker = excess[back] - excess > 1.5 * np.sqrt(variance + variance[back])
-        heights = scores[..., within].sum(axis=-1) / (expected[..., within].sum(axis=-1) + 1e-300)
-        scores[:, weaker[:, None] & within] = 0
-        swapped = weaker * np.maximum(heights, 0) * edges[within.sum()] * events
-        return swapped[:, back] / (self.counts[listed.sources] + 1)
-
-    def _give_back(self, kernels: Candidates, sizes: np.ndarray) -> None:
-        """Add to the scores what these kernels, of different pairs, explain at these sizes."""
-        places = self.shortlist.places[kernels.pairs]
-        heights = (kernels.signs * sizes.T)[..., None] * self.dictionary.densities[kernels.shapes]
-        self.residuals.scores[:, places] += self.residuals.information[:, places] * heights
-
     def _evidence(self, places: np.ndarray, beside: np.ndarray | None = None) -> Evidence:
-        evidence = Evidence(self.dictionary, self.residuals, self.null, places)
+        evidence = Evidence(self.dictionary, self.survey.residuals, self.null, places)
         # Where the link bends, a kernel that is all but constant would only serve to move the bend.
         if beside is not None:
             evidence.beside(beside)
-        rates = self.rates[self.shortlist.sources[places]] * self.probed[self.shortlist.targets[places]]
+        rates = (
+            self.rates[self.survey.shortlist.sources[places]]
+            * self.survey.probed[self.survey.shortlist.targets[places]]
+        )
         if rates.any():
             evidence.rule_out(np.tile(np.outer(rates, self.dictionary.medians) > CONSTANT, 2))
         return evidence
@@ -248,8 +190,8 @@ class Search:
     def _choose(self, places: np.ndarray, beside: np.ndarray | None = None) -> Choice:
         """A new kernel for any pairs: their first, or one `beside` their main kernels' shapes."""
         loops, length = (
-            self.shortlist.loops[places],
-            max(CHUNK // len(self.dictionary) // len(self.sources), 1),
+            self.survey.shortlist.loops[places],
+            max(CHUNK // len(self.dictionary) // len(self.survey.sources), 1),
         )
         groups = [np.flatnonzero(~loops), np.flatnonzero(loops)]
         blocks = [
@@ -273,10 +215,10 @@ class Search:
 
     def _screen(self) -> Choice:
         """Each pair's best shape, after learning the laws of shapes from the likeliest pairs."""
-        choice, first = self._choose(np.arange(len(self.shortlist))), self.dictionary.edge_prior
-        allowed = self.allowed[self.shortlist.pairs]
+        choice, first = self._choose(np.arange(len(self.survey.shortlist))), self.dictionary.edge_prior
+        allowed = self.allowed[self.survey.shortlist.pairs]
         for loops in (False, True):
-            cells = np.flatnonzero((self.shortlist.loops == loops) & allowed)
+            cells = np.flatnonzero((self.survey.shortlist.loops == loops) & allowed)
             if len(cells):
                 best = cells[np.argsort(-choice.log_factors[cells], kind="stable")[:TEACHERS]]
                 best = best[(choice.log_factors[best] > -1) | (np.arange(len(best)) < 8)]
@@ -293,15 +235,15 @@ class Search:
 
     def _most_promising(self, log_odds: np.ndarray, candidates: Candidates) -> np.ndarray:
         room = np.minimum(MAX_KERNELS - np.bincount(candidates.targets, minlength=self.size), MAX_NEW)
-        targets, ranks = self.shortlist.targets, np.empty(len(log_odds), int)
+        targets, ranks = self.survey.shortlist.targets, np.empty(len(log_odds), int)
         ranks[np.lexsort((-log_odds, targets))] = np.arange(len(targets)) - np.searchsorted(targets, targets)
         return np.isfinite(log_odds) & (ranks < room[targets])
 
     def _new(self, places: np.ndarray, choice: Choice) -> Candidates:
         """Newton's steps only creep up a high peak, so kernels start at Fisher scoring's lead over them."""
-        pairs = self.shortlist.targets[places], self.shortlist.sources[places]
+        pairs = self.survey.shortlist.targets[places], self.survey.shortlist.sources[places]
         squares = self.dictionary.densities[choice.shapes] ** 2
-        expected = np.vecdot(self.residuals.expected_information[:, places], squares).T
+        expected = np.vecdot(self.survey.residuals.expected_information[:, places], squares).T
         sizes = np.clip(choice.pulls / (expected / choice.inflation + 1), 0, 1)
         new = Candidates.new(pairs, choice.shapes, choice.signs, sizes)
         return replace(
@@ -317,7 +259,7 @@ class Search:
         loops, parts, choices = kernels.targets == kernels.sources, [], []
         for are_loops in (False, True):
             some, law = kernels[loops == are_loops], self._law(are_loops, further)
-            evidence = self._evidence(self.shortlist.places[some.pairs])
+            evidence = self._evidence(self.survey.shortlist.places[some.pairs])
             before = self.dictionary.signed(some.signs, some.shapes)
             # The exact likelihood has vouched for the sign of a sure kernel.
             other_sign = self.dictionary.split(np.arange(len(law)))[0] != some.signs[:, None]
@@ -337,7 +279,7 @@ class Search:
                 site_precisions=some.site_precisions / ratios**2,
                 site_shifts=some.site_shifts / ratios,
             )
-            self._give_back(some, -choice.sizes)
+            self.survey.give_back(some, -choice.sizes)
             parts.append(some)
             choices.append(choice)
         choice = Choice(*map(np.concatenate, zip(*choices, strict=True)))
@@ -357,7 +299,7 @@ class Search:
         parts = [further[:0]]
         for rank in np.unique(further.ranks):
             some = further[further.ranks == rank]
-            self._give_back(some, some.sizes)
+            self.survey.give_back(some, some.sizes)
             revised = self._rechoose(some, further=True)[0]
             parts.append(revised[revised.signs == some.signs])
         return Candidates.join(parts)
@@ -366,7 +308,7 @@ class Search:
         """Another kernel for each of these pairs whose residuals ask for one, and each pair's gain by it."""
         full = np.zeros((self.size, self.size), bool)
         full[kernels[kernels.ranks == MAX_RANK - 1].pairs] = True
-        places = self.shortlist.places[mains.pairs]
+        places = self.survey.shortlist.places[mains.pairs]
         choice = self._choose(places, beside=mains.shapes)
         # Kernels that cancel could deny events outright. Only a loop needs them: a pause, and then a burst.
         chosen = (

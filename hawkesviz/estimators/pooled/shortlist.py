@@ -15,12 +15,17 @@ from hawkesviz.estimators.pooled.residuals import Residuals, Sources, Unexplaine
 from hawkesviz.estimators.pooled.shapes import Dictionary
 
 SMALL = 64  # components. Up to here a sieve would save less than it costs.
+FEW_EVENTS = 500_000  # With fewer that holds up to twice as many, and faint edges gain from seeing all pairs.
 LIKELIEST = 8  # sources that one sieving adds for each target
 CLEAR, MOST = (
     10.0,
     48,
 )  # It also adds up to this many with that log Bayes factor, once indirect ties are explained.
 CHUNK = 50_000  # pairs that are sieved at once, which bounds the memory
+
+
+def needs_sieve(size: int, n_events: int) -> bool:
+    return size > (2 * SMALL if n_events < FEW_EVENTS else SMALL)
 
 
 class Shortlist:
