@@ -30,16 +30,17 @@ def first_variances(samples: Sequence[Paths]) -> np.ndarray:
 
 
 def variance_step(
-    variances: np.ndarray, score: np.ndarray, information: np.ndarray, events: np.ndarray
+    variances: np.ndarray, score: np.ndarray, information: np.ndarray, events: float, size: int
 ) -> np.ndarray:
-    """A Newton step. `events` is how many each gain bears on.
+    """A Newton step. A path has so many `events`, of `size` components.
 
     A gain is dropped if it is within two standard errors of none, unless it dwarfs the Poisson noise: a few
-    long paths show that surely, though they cannot measure it well.
+    long paths show that surely, though they cannot measure it well. Own gains must also show by one standard
+    error in each component. Fainter ones could not pass for edges, whereas faint edges do pass for them.
     """
     information = information + 1e-6 * np.eye(2)
     aim = np.clip(variances + np.linalg.solve(information, score), variances / 10, MAX_VARIANCE)
-    kept = (aim**2 * information.diagonal() >= 4) | (aim * events > 10)
+    kept = (aim**2 * information.diagonal() >= [4, max(4, size)]) | (aim * events / [1, size] > 10)
     step = -variances * ~kept
     step[kept] = np.linalg.solve(information[np.ix_(kept, kept)], (score - information @ step)[kept])
     return (

@@ -275,12 +275,13 @@ class Posterior:
         response = self.marginals.covariances @ cross.swapaxes(-1, -2)
         score = expansion.slope_after(step)[..., gains].sum(axis=(0, 1))
         reduced = (expansion.information[..., gains, gains] - cross @ response).sum(axis=(0, 1))
-        events = self.counts.sum() / sum(map(len, self.paths)) / np.array([1, size])
-        change = variance_step(self.parameters.variances, score, reduced, events) * free_gains
+        events = self.counts.sum() / sum(map(len, self.paths))
+        change = variance_step(self.parameters.variances, score, reduced, events, size) * free_gains
         # The expansion leaves out how the expected gains would follow, so steps can swing to and fro.
         if change @ self.gain_change < 0 and self.n_rounds > 2:
             self.gain_stride /= 2
-        step[..., gains], self.gain_change = self.gain_stride * change, change
+        dropped = self.parameters.variances + change <= 0
+        step[..., gains], self.gain_change = np.where(dropped, 1, self.gain_stride) * change, change
         step[..., row] -= np.minimum(apply(response, step[..., gains]), self.marginals.means / 2)
 
     def _discounted(self) -> Candidates:

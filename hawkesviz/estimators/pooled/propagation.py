@@ -17,7 +17,9 @@ from hawkesviz.estimators.pooled.grid import Grid, Mixture, cubic_steps
 from hawkesviz.estimators.pooled.prior import Prior
 from hawkesviz.estimators.pooled.search import Screen
 
-SWEEPS = 4  # for one expansion while the priors are learnt; otherwise the sites need fewer
+SWEEPS = 3  # that the sites need for one expansion
+MAX_SWEEPS = 16  # Faint edges teach the prior slowly, so sweeps go on while their probabilities move
+STEADY = 0.004  # by more than this share of their sum.
 DAMPING = 0.6
 STALE = 2.0  # the most precision that an old site keeps, over that of the new posterior
 # Excitation beyond 1 is rare, but a kernel that silences its target can be very deep.
@@ -81,7 +83,8 @@ class Propagation:
         vaguest[..., 0] = self.rates**-2
         widths = 1 + np.bincount(candidates.targets, minlength=rows.shape[1])
         covariances, slope, curvature = np.zeros(expansion.information.shape), *np.zeros((2, *rows.shape))
-        for _ in range(SWEEPS if learn else 2 + (len(candidates) > 0)):
+        chances = np.zeros(screen.slopes.shape)
+        for sweep in range(1, MAX_SWEEPS + 1):
             arrays = (
                 rows,
                 expansion.gradient,
@@ -114,6 +117,10 @@ class Propagation:
             shift *= kept
             shift += DAMPING * (mean * (wanted + curvature) - slope - curvature * rows - shift)
             precision += DAMPING * (wanted - precision)
+            earlier, chances = chances, 1 - pairs.weights[..., 0]
+            moving = learn and np.abs(chances - earlier).sum() > STEADY * (chances.sum() + len(chances))
+            if sweep >= SWEEPS and not moving:
+                break
         # Until the sites have settled, only the rows' Gaussians keep coefficients that stand in for each
         # other in step.
         for of_class in zip(*arrays, strict=True):

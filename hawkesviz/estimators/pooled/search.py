@@ -95,7 +95,9 @@ class Search:
         mains, further = kernels[kernels.main], kernels[~kernels.main]
         former = self.survey.shortlist
         self.survey.look(unexplained, kernels)
-        population, joining, gain = self.shared.revise(population, self.survey.bank)
+        population, joining, gain = self.shared.revise(
+            population, mains[mains.probabilities.max(axis=1) > SURE], self.survey.bank
+        )
         self.null = self.shared.null(self.survey.residuals, self.survey.shortlist, own_gains)
 
         listed, choice = self.survey.shortlist, self._screen()

@@ -18,6 +18,7 @@ from hawkesviz.model.kernels import POPULATION
 
 MANY = 5  # Fewer components than this may well all excite one another quickly.
 SLOW = 8.0  # A kernel is slow if its source has this many events within its median lag.
+APART = 10.0  # the factor between two time scales that nobody would confuse
 WITNESSES = 25  # the busiest components, whose pairs show what is shared
 REACH = np.array(
     [-2, 0]
@@ -51,12 +52,17 @@ class SharedActivity:
         self.slow = dictionary.medians[dictionary.bank] > self.slow_lag
         self.allowed = self.slow | (len(self.witnesses) >= MANY)  # the shapes of the bank that can be shared
         if dictionary.fixed:  # The time scale that the user gave for edges belongs to them.
-            self.allowed &= dictionary.medians[dictionary.bank] > 10 * dictionary.medians[0]
+            self.allowed &= dictionary.medians[dictionary.bank] > APART * dictionary.medians[0]
         self.tried = np.zeros(len(self.slow), bool)
         self.suspected, self.age = False, 0  # The age is that of the population's newest kernels, in rounds.
 
-    def revise(self, population: Candidates, bank: Bank) -> tuple[Candidates, Candidates, float]:
-        """The population's kernels that stay, those that join them, and infinity after a large change."""
+    def revise(
+        self, population: Candidates, mains: Candidates, bank: Bank
+    ) -> tuple[Candidates, Candidates, float]:
+        """The population's kernels that stay, those that join them, and infinity after a large change.
+
+        `mains` are the main kernels of the pairs that surely have one.
+        """
         pulls, information = map(self._witnessed, bank)
         octaves = np.searchsorted(
             self.dictionary.medians[self.dictionary.bank], self.dictionary.medians[population.shapes]
@@ -65,11 +71,11 @@ class SharedActivity:
         quick, self.age, gain = shares * ~self.slow, self.age + 1, 0.0
         # By the third round the edges that stand out are fitted, with all that they tie through third
         # components.
-        if self.age in (3, 4) and quick.any() and self._directed(pulls, information, quick):
+        if self.age in (3, 4) and quick.any() and self._directed(pulls, information, quick, mains):
             self.allowed, gain = self.allowed & self.slow, np.inf
-        population = population[
-            self.allowed[octaves] & (shares[octaves] > LEAST_SHARE) & (shares.sum() > LEAST_TOTAL)
-        ]
+        # New kernels are given time to win their events back from the edges that had them.
+        needed = (self.age < 3) | ((shares[octaves] > LEAST_SHARE) & (shares.sum() > LEAST_TOTAL))
+        population = population[self.allowed[octaves] & needed]
 
         # The edges of different classes may add up to tie all pairs, so one class is asked alone.
         code = bank.information[:, self.witnesses].sum(axis=(1, 2, 3)).argmax()
@@ -149,7 +155,9 @@ class SharedActivity:
         lowest, error = min(quartiles[octave] + QUARTILE, medians[octave]), 1.36 / np.sqrt(self.across.sum())
         return octave if self.allowed[octave] and lowest > max(medians[octave] / 2.5, 4 * error) else None
 
-    def _directed(self, pulls: np.ndarray, information: np.ndarray, shares: np.ndarray) -> bool:
+    def _directed(
+        self, pulls: np.ndarray, information: np.ndarray, shares: np.ndarray, mains: Candidates
+    ) -> bool:
         """Whether the bulk of the pairs differ by direction, as the edges of a dense network do.
 
         What the population's kernels give each pair must be beyond noise. The differences must be too,
@@ -164,13 +172,21 @@ class SharedActivity:
         )
         noise = np.sqrt(variance + variance.T)
         z = (excess - excess.T) / noise
-        lead = np.median(z, axis=1)  # A component may lead or follow the population as a whole.
-        beyond_noise = bulk_variance((z - lead[:, None] + lead)[pairs]) - 1
+        # An edge that is far quicker than the activity is no part of it, whichever way it points.
+        medians, apart = self.dictionary.medians, np.zeros((len(self.counts),) * 2, bool)
+        apart[mains.pairs] = medians[mains.shapes] * APART < medians[self.dictionary.bank[octave]]
+        z[(apart | apart.T)[own[:, None], own] & self.across] = np.nan
+        lead = np.nanmedian(z, axis=1)  # A component may lead or follow the population as a whole.
+        differences = (z - lead[:, None] + lead)[pairs]
+        differences = differences[np.isfinite(differences)]
+        if not len(differences):
+            return False
+        beyond_noise = bulk_variance(differences + 1e-9) - 1
         common = np.median(
             (shares.sum() * self.units[own, POPULATION, None] * self.counts[own] / noise)[pairs]
         )
         refractory = np.median(excess.diagonal() / np.sqrt(variance.diagonal())) < -common
-        differing = beyond_noise > max(_noise(len(pairs[0])), 1, (common / 10) ** 2)
+        differing = beyond_noise > max(_noise(len(differences)), 1, (common / 10) ** 2)
         return bool(common > CLIP and differing and not refractory)
 
 
