@@ -33,7 +33,7 @@ SETTLED = 0.5  # the log-likelihood, for each row, of a step that is too small t
 ROUGHLY = 20.0  # and of one that leaves little for the next
 SETTLED_SEARCH = 4.0  # the log-odds of a change of the kernels that is too small to matter
 FLAT = 0.01  # the range of a factor's values
-STIFF = 100.0  # the log-likelihood of a row's step that shows, if it recurs, that the row cannot settle
+STIFF = 100.0  # the log-likelihood of a step that shows, if it recurs in vain, that its row cannot settle
 BINS_AN_OCTAVE = 4  # They then resolve the narrowest shape. A given exponential needs half as many.
 # A classifier scores every path under every class, which inhibition makes a hundred times slower.
 MAX_INHIBITED_EVENTS = 32_000
@@ -130,6 +130,7 @@ class Posterior:
         self.free_gains &= not self.renewal  # One actor leaves next to nothing to the background.
         self.strides, self.gain_stride, self.gain_change = Strides(), 1.0, np.zeros(2)
         none, self.swings = np.zeros(0, int), np.zeros(size, int)
+        self.best = np.full(size, -np.inf)  # each target's highest log-likelihood at the end of a round
         self.candidates = Candidates.new((none, none), none, none, np.zeros((0, n_classes)))
         self._prepare()
         values = np.tile(knot_values(self.background, size), (n_classes, 1, 1))
@@ -184,11 +185,13 @@ class Posterior:
             gain = max(gain, promised)
         # Over a background of next to nothing the link has a sharp corner, around which steps swing for ever.
         # Such a target keeps no inhibition but its refractory period.
-        self.swings += (self.moves > STIFF) & self._inhibitory.any(axis=1) & (self.n_rounds > 2)
+        fitted, baseline = self._log_likelihoods, self.parameters.rows[..., 0]
+        vain = (self.moves > STIFF) & (fitted.sum(axis=0) < self.best + STIFF)
+        self.swings += vain & self._inhibitory.any(axis=1) & (self.n_rounds > 2)
+        self.best = np.maximum(self.best, fitted.sum(axis=0))
         candidates = Candidates.join([kept, new])
         refractory = (candidates.targets == candidates.sources) & candidates.main
         candidates = candidates[(candidates.signs > 0) | refractory | (self.swings[candidates.targets] < 2)]
-        fitted, baseline = self._log_likelihoods, self.parameters.rows[..., 0]
         before = self._excitation(self.parameters.rows).sum(axis=-1)
         self.candidates = candidates
         self._prepare()

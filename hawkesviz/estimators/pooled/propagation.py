@@ -25,6 +25,7 @@ STALE = 2.0  # the most precision that an old site keeps, over that of the new p
 # Excitation beyond 1 is rare, but a kernel that silences its target can be very deep.
 SIZES = Grid(np.r_[cubic_steps(0.001, 1.5, 46), np.geomspace(1.5, 50, 11)[1:]], plausible=1.0)
 SHARES = Grid(cubic_steps(0.001, 4, len(SIZES.logs)), plausible=1.0)  # for the population's kernels
+FAR = 3.0  # standard errors
 FAINTEST = 0.8  # The least size of an edge, in standard errors: anything less could not be told from 0.
 ALWAYS_POSSIBLE = 0.05  # a size that is allowed however few the data
 
@@ -141,6 +142,8 @@ class Propagation:
         listed, (origin, slope, curvature, skew) = screen.shortlist, likelihood
         # Under the link's exponential the curvature fades as an inhibition deepens, which is half the skew.
         skew = np.where(candidates.signs < 0, -np.expm1(-skew * origin / 2) / (origin + 1e-300), skew)
+        # Far from the optimum that overshoots, and the rest of the row would follow further at each sweep.
+        skew[(candidates.signs < 0) & (slope**2 > FAR**2 * curvature)] = 0
         slope, inflation = slope - curvature * candidates.bias.T, candidates.inflation.T
         likelihood = Likelihood(origin, slope / inflation, curvature / inflation, skew)
 
