@@ -36,12 +36,8 @@ def fit_posterior(
         background = choose_background(paths, codes)
     posterior = Posterior(paths, codes, decay, tick, knowledge, background)
     posterior.iterate(FRESH_ROUNDS)
-    least = posterior.log_likelihood + MARGIN * paths.n_events
-    if decay is None and renewal_log_likelihood(paths) > least:
-        renewed = Posterior(as_seen(paths, None, renewal=True), codes, decay, tick, knowledge, background)
-        renewed.iterate(FRESH_ROUNDS)
-        if renewed.log_likelihood > least:
-            posterior = renewed
+    if decay is None and renewal_log_likelihood(paths) > posterior.log_likelihood + MARGIN * paths.n_events:
+        posterior = Posterior(as_seen(paths, None, renewal=True), codes, decay, tick, knowledge, background)
     posterior.iterate(MAX_ROUNDS)
     return posterior
 

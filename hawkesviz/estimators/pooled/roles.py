@@ -74,6 +74,7 @@ def roles_of(posterior: Posterior) -> Roles:
         looped = matched(targets, targets, slow) | matched(sources, sources, slow)
         together = mutual & looped & (lags > slow_lag)
         shared |= together | (loops & slow & np.isin(targets, targets[together]))
+        shared |= (lags > slow_lag) & posterior.search.uneven[targets]  # a jump that knots have not quite met
         if posterior.parameters.variances[1] > 0:  # a gain that the Gamma laws have not quite followed
             shared |= lags > LASTING * posterior.durations.sum() / sum(map(len, posterior.paths))
 

@@ -291,6 +291,14 @@ class Search:
         self, kernels: Candidates, choice: Choice, before: np.ndarray, after: np.ndarray
     ) -> np.ndarray:
         """What multiplies each size, from its least-squares size `before` and `after` the choice."""
+        if (
+            self.survey.renewal
+        ):  # Little of a slow shape is ever reached, so the pair keeps its events instead.
+            exposures = sum(own.exposures for own in self.survey.sources)[kernels.sources]
+            old, new = (
+                np.vecdot(self.dictionary.densities[own.shapes], exposures) for own in (kernels, choice)
+            )
+            return ((old + 1e-9) / (new + 1e-9))[:, None]
         medians = self.dictionary.medians
         leaps = np.abs(np.log(medians[choice.shapes] / medians[kernels.shapes])) > np.log(LEAP)
         afresh = np.clip(after / (kernels.sizes.mean(axis=1) + 1e-9), 0.01, 1)

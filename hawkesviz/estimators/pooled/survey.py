@@ -19,6 +19,7 @@ class Survey:
 
     residuals: Residuals  # without each pair's main kernel
     swapped: np.ndarray  # see `_mute_swapped`
+    renewal: bool
     probed: np.ndarray  # the targets that need quadrature in some class
 
     def __init__(
@@ -43,6 +44,7 @@ class Survey:
         if self.sieved and self.stale and self.n_rounds % SIEVE_ROUNDS == 0:
             self._sift(unexplained, kernels)
         self.n_rounds, self.probed = self.n_rounds + 1, np.any([own.probed for own in unexplained], axis=0)
+        self.renewal = unexplained[0].past.renewal
         dictionary, listed, positive = self.dictionary, self.shortlist, kernels[kernels.signs > 0]
 
         def of_class(code: int) -> Residuals:
