@@ -148,12 +148,13 @@ def mean_slopes(
 
 def _by_knot(places: Positions, values: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Share the `expected` events, places by targets, among the knots of each factor: targets by knots."""
-    totals = np.zeros(values.shape[::-1])
+    totals, firsts = np.zeros(values.size), np.arange(len(values)) * values.shape[1]
     for before, after, along in zip(*(field.T for field in places), strict=True):
         left, right = values.T[before] * (1 - along[:, None]), values.T[after] * along[:, None]
-        np.add.at(totals, before, expected * left / (left + right))
-        np.add.at(totals, after, expected * right / (left + right))
-    return totals.T
+        scaled = expected / (left + right)
+        for knots, part in ((before, left), (after, right)):
+            totals += np.bincount((knots[:, None] + firsts).ravel(), (scaled * part).ravel(), values.size)
+    return totals.reshape(values.shape)
 
 
 def apply(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
