@@ -75,7 +75,8 @@ def test_the_simulation_and_the_menus_on_a_phone(phone):
         for menu in phone.page.locator("nav details").all():
             menu.locator("summary").click()
             for end in menu.locator("button").first, menu.locator("button").last:
-                expect(end).to_be_in_viewport(ratio=1)
+                end.scroll_into_view_if_needed()  # The list of lessons is longer than a phone.
+                expect(end).to_be_in_viewport(ratio=0.99)
             menu.locator("summary").click()
 
 

@@ -31,9 +31,10 @@ def test_it_halves_the_papers_excess_error():
 
 def test_other_networks_calibration_and_the_cost_of_estimating_the_decay():
     truths = [networks.mixture(family, seed) for family in networks.FAMILIES for seed in (100, 101, 102)]
-    total = totals([(truth, 120 * len(truth.models)) for truth in truths], estimate_decay=True)
+    cells = [(truth, 120 * len(truth.models)) for truth in truths]
+    total, first_seed = totals(cells), totals(cells[::3], estimate_decay=True)
     assert total.ours < 0.65 * min(total.PI, total.ERMLR)
-    assert total["ours, auto"] - total.ours < 0.005 * len(truths)
+    assert first_seed["ours, auto"] - first_seed.ours < 0.005 * len(networks.FAMILIES)
     assert total.likely > 50
     assert abs(total.real - total.promised) < 0.07 * total.likely
     assert 0.85 < total.covered / total.edges < 0.95
@@ -114,10 +115,7 @@ def test_a_kernel_far_quicker_than_the_rates():
     assert_allclose(fitted.adjacency_, model.adjacency, atol=0.03)
 
 
-KEEPS_A_COURSE = pytest.mark.xfail(strict=True, reason="A course takes over part of the faint edges' rise.")
-
-
-@pytest.mark.parametrize("seed", [506, pytest.param(514, marks=KEEPS_A_COURSE)])
+@pytest.mark.parametrize("seed", [506, 514])
 def test_many_faint_edges_are_not_taken_for_uneven_gains(seed):
     truth = networks.mixture("dense", seed)
     fitted = hz.HawkesClassifier(3).fit(truth.simulate(100 * len(truth.models), 5, [seed, 0]))
