@@ -106,7 +106,9 @@ def timed(visitor, act, names, do):
 
 def select(visitor, index):
     """Click the cell of another edge."""
-    rows, columns = np.nonzero(visitor.data("weight cells")["weight"][0])
+    weights = np.array(visitor.data("weight cells")["weight"][0])
+    weights.flat[np.abs(weights).argmax()] = 0  # The strongest is chosen from the start.
+    rows, columns = np.nonzero(weights)
     place = visitor.page.evaluate(POSITION, ["weight", int(columns[index]), int(rows[index])])
     sources = ["chosen weight", "chosen arrow", "kernel"]
     return timed(visitor, "pointerup", sources, lambda: visitor.page.mouse.click(*place))

@@ -4,6 +4,7 @@ A result belongs to the request that made it. Once another is made, the result i
 and its panes are dimmed and left out of pictures, whether the new request ends well, fails or is cancelled.
 """
 
+import asyncio
 import logging
 import threading
 import time
@@ -67,7 +68,7 @@ class Runner:
         self._thread: threading.Thread | None = None
         self._updates: deque[tuple[threading.Event, Callable[[], None]]] = deque()
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
-        self._loop = None if self._document else kernel_loop()
+        self._loop = asyncio.get_running_loop() if self._document else kernel_loop()
         # Panel drops what is drawn between a page's arrival and its first paint, so results wait for that.
         self._ready = pn.state.loaded if self._document else True
         if self._document:
@@ -187,8 +188,9 @@ class Runner:
             return
         # Bokeh keeps no order among callbacks, so we do.
         self._updates.extend([(cancelled, update) for update in updates])
-        if self._document:
-            self._document.add_next_tick_callback(self._apply)
+        if self._loop and self._document:
+            # A callback that another thread adds just as the loop ends a hold stays held, and never runs.
+            self._loop.call_soon_threadsafe(self._document.add_next_tick_callback, self._apply)
         elif self._loop:
             self._loop.call_soon_threadsafe(self._apply)
         else:
