@@ -294,7 +294,7 @@ class Search:
         if (
             self.survey.renewal
         ):  # Little of a slow shape is ever reached, so the pair keeps its events instead.
-            exposures = sum(own.exposures for own in self.survey.sources)[kernels.sources]
+            exposures = np.sum([own.exposures for own in self.survey.sources], axis=0)[kernels.sources]
             old, new = (
                 np.vecdot(self.dictionary.densities[own.shapes], exposures) for own in (kernels, choice)
             )
