@@ -48,10 +48,9 @@ def simulated(seeds, only):
         )
         every.append(runs)
     sums = pd.concat(every).sum()
-    print(f"Of {sums.likely:.0f} edges with a mean probability of {sums.promised / max(sums.likely, 1):.3f}:")
-    report(
-        "    share that is real, less that", (sums.real - sums.promised) / max(sums.likely, 1), -0.07, 0.07
-    )
+    if sums.likely:
+        print(f"Of {sums.likely:.0f} edges with a mean probability of {sums.promised / sums.likely:.3f}:")
+        report("    share that is real, less that", (sums.real - sums.promised) / sums.likely, -0.07, 0.07)
     report("Coverage of the 90% intervals", sums.covered / max(sums.sized, 1), 0.85, 0.95)
     print(f"Missed edges inside their bounds: {sums.bounded:.0f} of {sums.missed:.0f}")
 
