@@ -87,7 +87,9 @@ def test_each_lesson_on_a_phone(phone):
         page.locator("button:visible", has_text=lesson.title).click()
         expect(page.locator("aside h1")).to_have_text(lesson.title)
         assert_usable(phone)
-        assert not phone.settle().error() and page.locator("section:visible").count() == len(lesson.panels)
+        assert not phone.settle().error()
+        # The lesson that names no panels shows the three cards of the forecast view.
+        assert page.locator("section:visible").count() == (len(lesson.panels) or 3)
     phone.tab("Simulation")
     assert page.locator("section:visible").count() == 9 and not page.locator("aside:visible").count()
 

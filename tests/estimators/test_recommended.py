@@ -31,10 +31,9 @@ def test_it_halves_the_papers_excess_error():
 
 def test_other_networks_calibration_and_the_cost_of_estimating_the_decay():
     truths = [networks.mixture(family, seed) for family in networks.FAMILIES for seed in (100, 101, 102)]
-    cells = [(truth, 120 * len(truth.models)) for truth in truths]
-    total, first_seed = totals(cells), totals(cells[::3], estimate_decay=True)
+    total = totals([(truth, 120 * len(truth.models)) for truth in truths], estimate_decay=True)
     assert total.ours < 0.65 * min(total.PI, total.ERMLR)
-    assert first_seed["ours, auto"] - first_seed.ours < 0.005 * len(networks.FAMILIES)
+    assert total["ours, auto"] - total.ours < 0.005 * len(truths)
     assert total.likely > 50
     assert abs(total.real - total.promised) < 0.07 * total.likely
     assert 0.85 < total.covered / total.edges < 0.95
