@@ -76,7 +76,7 @@ def test_the_simulation_and_the_menus_on_a_phone(phone):
             menu.locator("summary").click()
             for end in menu.locator("button").first, menu.locator("button").last:
                 end.scroll_into_view_if_needed()  # The list of lessons is longer than a phone.
-                expect(end).to_be_in_viewport(ratio=0.99)
+                expect(end).to_be_in_viewport(ratio=1)
             menu.locator("summary").click()
 
 
