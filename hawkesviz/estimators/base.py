@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from hawkesviz import checks
 from hawkesviz.estimators.novelty import TrainingRange
-from hawkesviz.events.paths import Paths, component_index, one_a_path
+from hawkesviz.events.components import component_index
+from hawkesviz.events.paths import Paths, one_a_path
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel, check_paths
 from hawkesviz.model.kernels import Terms
 from hawkesviz.tables.cells import as_text

@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from hawkesviz.estimators.classifiers import BayesClassifier, ERMLRClassifier, PlugInClassifier
 from hawkesviz.estimators.lasso import HawkesLasso
 from hawkesviz.estimators.recommended import HawkesClassifier, HawkesNetwork
-from hawkesviz.events.paths import SECONDS, Paths
+from hawkesviz.events.clocks import SECONDS
+from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 from hawkesviz.model.kernels import Terms
 

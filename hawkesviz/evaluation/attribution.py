@@ -10,8 +10,9 @@ import pandas as pd
 from hawkesviz import checks, work
 from hawkesviz.evaluation.answers import model_of
 from hawkesviz.evaluation.uncertainty import INTERVAL_WIDTH, known_classes, uncertain_models
+from hawkesviz.events.components import component_indices
 from hawkesviz.events.moments import shown
-from hawkesviz.events.paths import Paths, component_indices
+from hawkesviz.events.paths import Paths
 from hawkesviz.model.causes import PARTS, causes, effects, rates_on_path
 from hawkesviz.model.features import Points, event_points
 from hawkesviz.model.hawkes import check_paths

@@ -9,8 +9,10 @@ from hawkesviz import checks, work
 from hawkesviz.evaluation.answers import model_of
 from hawkesviz.evaluation.forecasts import Forecast
 from hawkesviz.evaluation.uncertainty import UncertainModel, known_classes, uncertain_models
+from hawkesviz.events.clocks import convert
+from hawkesviz.events.components import component_index
 from hawkesviz.events.moments import read_length, read_moments
-from hawkesviz.events.paths import Paths, component_index, convert
+from hawkesviz.events.paths import Paths
 from hawkesviz.model import thinning
 from hawkesviz.model.hawkes import HawkesModel, check_paths
 from hawkesviz.model.outlook import Outlook

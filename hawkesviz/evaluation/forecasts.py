@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hawkesviz import checks
+from hawkesviz.events.components import component_indices
 from hawkesviz.events.moments import shown
-from hawkesviz.events.paths import Paths, component_indices
+from hawkesviz.events.paths import Paths
 
 
 @dataclass(frozen=True, eq=False, repr=False)

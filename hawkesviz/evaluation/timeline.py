@@ -12,8 +12,9 @@ import pandas as pd
 
 from hawkesviz.evaluation.attribution import Attribution
 from hawkesviz.events import zones
+from hawkesviz.events.clocks import SECONDS
 from hawkesviz.events.moments import read_length
-from hawkesviz.events.paths import SECONDS, Paths
+from hawkesviz.events.paths import Paths
 from hawkesviz.events.times import read_date
 from hawkesviz.model.causes import PARTS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hawkesviz.events import zones
-from hawkesviz.events.paths import Calendar
+from hawkesviz.events.clocks import Calendar
 
 MAX_WINDOWS = 2_000_000
 MAX_CUT_EVENTS = 100_000_000

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hawkesviz import checks
-from hawkesviz.events.paths import SECONDS, Paths
+from hawkesviz.events.clocks import SECONDS
+from hawkesviz.events.paths import Paths
 from hawkesviz.events.times import Times, read_date, read_lengths
 
 ROUNDING = 1e-6  # seconds, by which a date may differ from the time that it was made from

@@ -11,37 +11,12 @@ import numpy as np
 
 from hawkesviz import checks
 from hawkesviz.events import extents
+from hawkesviz.events.clocks import Calendar, convert
+from hawkesviz.events.components import component_names
 from hawkesviz.events.padding import padding_notes, unpadded_lengths
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
-
-
-@dataclass(frozen=True, eq=False)
-class Calendar:
-    """Where dated paths lie in local time.
-
-    A calendar counts seconds, as paths read from dates do. Paths in another unit, such as the built-in
-    example's hours, show `local(zeros[i] + t * SECONDS[time_unit])` at time t on path i.
-    """
-
-    zeros: np.ndarray  # each path's time 0, in seconds from 1970: in UTC, or as written if dates have no zone
-    changes: np.ndarray  # the increasing moments, on the same scale, at which the zone's offset changes
-    offsets: np.ndarray  # local time less UTC in seconds: before the first change, then after each
-
-    def local(self, moments: np.ndarray) -> np.ndarray:
-        """What the wall clock shows at `moments`, in seconds from 1970."""
-        return moments + self.offsets[np.searchsorted(self.changes, moments, side="right")]
-
-    def of(self, chosen: Any) -> Calendar:
-        """That of some of the paths."""
-        return replace(self, zeros=self.zeros[chosen])
-
-    def later(self, times: Any, unit: str | None) -> Calendar:
-        """That of paths which start at `times` on these."""
-        return replace(self, zeros=self.zeros + times * SECONDS[unit or "s"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -328,41 +303,6 @@ class Paths:
 
         columns = {"path": self.ids, "label": self.labels, "group": self.groups, "end": self.end_times}
         return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
-
-
-def convert(times: Any, unit: str | None, other: str | None) -> Any:
-    """`times` from `unit` to `other`; as they are if either is unknown."""
-    return times * (SECONDS[unit] / SECONDS[other]) if unit and other else times
-
-
-def component_names(components: Sequence[Any]) -> list[str]:
-    names = [str(name) for name in components]
-    checks.component_count(len(names))
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise ValueError(f"components names {twice!r} more than once.")
-    return names
-
-
-def component_index(components: list[str], role: str, component: str | int) -> int:
-    """From a name or a position."""
-    if isinstance(component, str):
-        if component not in components:
-            raise ValueError(f"The {role} {component!r} is not one of the components.")
-        return components.index(component)
-    index = checks.integer(role, component, 0, len(components) - 1)
-    if components[index] != str(index) and str(index) in components:
-        raise ValueError(
-            f"The {role} {index} could be the component '{index}' or the one at that index, "
-            f"{components[index]!r}; give its name as text."
-        )
-    return index
-
-
-def component_indices(components: list[str], role: str, chosen: Any) -> list[int]:
-    """The increasing positions of one component or of several, each given by name or by position."""
-    several = chosen if np.iterable(chosen) and not isinstance(chosen, str) else [chosen]
-    return sorted({component_index(components, role, one) for one in several})
 
 
 def window_lengths(end_time: Any, n_paths: int) -> np.ndarray:

@@ -8,13 +8,14 @@ import numpy as np
 
 from hawkesviz import checks, work
 from hawkesviz.events import columns, times, unused
+from hawkesviz.events.clocks import SECONDS
 from hawkesviz.events.columns import Names, listing, read_names
 from hawkesviz.events.counts import read_counts
 from hawkesviz.events.cutting import MAX_CUT_EVENTS
 from hawkesviz.events.files import open_events
 from hawkesviz.events.keeping import keep_rows, read_keep
 from hawkesviz.events.layouts import Table
-from hawkesviz.events.paths import SECONDS, Cut, Paths
+from hawkesviz.events.paths import Cut, Paths
 from hawkesviz.events.roles import long_table
 from hawkesviz.events.trains import is_recording, read_trains
 from hawkesviz.events.trials import SUMS, TRAITS, Trials, agreed_trait, find_owners, read_trials, trials_table

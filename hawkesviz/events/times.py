@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hawkesviz.events import zones
+from hawkesviz.events.clocks import SECONDS, Calendar
 from hawkesviz.events.columns import listing, named, unit_of
 from hawkesviz.events.dates import COMPACT, parse_dates
-from hawkesviz.events.paths import SECONDS, Calendar
 from hawkesviz.tables.cells import TEXT, as_text, place, read_numbers, shorten, to_text
 
 _MAX_TICKS = 4e18  # Differences of ticks then fit in 64 bits.

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hawkesviz.events.columns import Names
+from hawkesviz.events.components import component_names
 from hawkesviz.events.padding import padding_notes, unpadded_lengths
-from hawkesviz.events.paths import component_names
 
 
 class Trains(NamedTuple):

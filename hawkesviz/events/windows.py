@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from hawkesviz.events import cutting, extents, zones
+from hawkesviz.events.clocks import convert
 from hawkesviz.events.columns import Names
-from hawkesviz.events.paths import convert
 from hawkesviz.events.times import Times, finest_decimals, is_date, read_date, read_lengths
 
 _ROUNDING = 4e-16  # the relative error of a sum of two floats

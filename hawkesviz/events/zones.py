@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hawkesviz.events.paths import Calendar
+from hawkesviz.events.clocks import Calendar
 
 DAY = 86_400
 _YEAR = 366 * DAY

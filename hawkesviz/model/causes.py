@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hawkesviz.events.paths import Paths, convert
+from hawkesviz.events.clocks import convert
+from hawkesviz.events.paths import Paths
 from hawkesviz.model.features import Points, event_points, features, merge, probes
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.likelihood import drives

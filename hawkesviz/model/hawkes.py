@@ -11,7 +11,9 @@ import numpy as np
 from scipy.special import softmax
 
 from hawkesviz import checks, work
-from hawkesviz.events.paths import SECONDS, Paths, component_indices, component_names, convert
+from hawkesviz.events.clocks import SECONDS, convert
+from hawkesviz.events.components import component_indices, component_names
+from hawkesviz.events.paths import Paths
 from hawkesviz.model import likelihood, simulation
 from hawkesviz.model.background import CONSTANT, Background
 from hawkesviz.model.features import probes

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hawkesviz.events.paths import SECONDS, Paths
+from hawkesviz.events.clocks import SECONDS
+from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import Background, Profile
 from hawkesviz.model.features import Points, time_order
 

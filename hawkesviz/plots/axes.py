@@ -5,7 +5,7 @@ from typing import Any
 
 from bokeh import models
 
-from hawkesviz.events.paths import SECONDS
+from hawkesviz.events.clocks import SECONDS
 
 NAME_LENGTH = 16  # characters beside an axis; a hover has the whole name
 SHORT = """const value = Number(tick.toPrecision(12)), size = Math.abs(value)

@@ -4,7 +4,7 @@ import numpy as np
 from bokeh import models
 
 from hawkesviz.evaluation.answers import duration
-from hawkesviz.events.paths import SECONDS
+from hawkesviz.events.clocks import SECONDS
 from hawkesviz.model.kernels import Terms
 from hawkesviz.plots import theme
 from hawkesviz.plots.axes import few_ticks, per, readable_unit, with_unit

@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 
 import hawkesviz as hz
 from hawkesviz import work
-from hawkesviz.evaluation import profile
+from hawkesviz.evaluation import null_model, profile
+from hawkesviz.evaluation.response import Windows
 from tests.lag_cases import CASES, EDGE, LOOP, share_outside
 
 QUICK = {"n_simulations": 39}
@@ -99,7 +100,7 @@ def test_recombined_data_sets_vary_about_their_mean_as_new_ones_do():
 
 
 def test_a_path_with_a_gain_is_not_cut_into_blocks():
-    windows = profile._Windows(5.0, 25, np.array([0, 50, 0, 24]))
+    windows = Windows(5.0, 25, np.array([0, 50, 0, 24]))
     assert profile._blocks(windows, LOOP).tolist() == [0, 20, 40, 50, 70]
     assert profile._blocks(windows, replace(LOOP, background=hz.Background(gain_sd=0.3))).tolist() == [0, 50]
 
@@ -107,7 +108,7 @@ def test_a_path_with_a_gain_is_not_cut_into_blocks():
 def test_the_band_follows_marks():
     marks = hz.Marks(1.5, [5, 0, 0, 0, 2, 1], kinds=[0, 1, 1, 1, 1, 2])
     model = hz.HawkesModel(1, [[0, 0, 0], [0, 0, 0], [0, 0.5, 0]], 3, marks=marks, inputs=[1])
-    small = profile._upstream(model, 1, 2)[0]
+    small = null_model.upstream(model, 1, 2)[0]
     assert small.inputs == ("0",) and small.marks.strengths(2, 0) == marks.strengths(2, 1)
     assert not hz.lag_profile(model.simulate(200, 5), model, 1, 2, **QUICK).leaves_band
 
@@ -127,7 +128,7 @@ def test_the_refit_maximises_the_likelihood():
     def loss(values):
         return -hz.HawkesModel(values[:2], values[2:].reshape(2, 2), 3).log_likelihood(paths).sum()
 
-    refitted = profile._refit(replace(LOOP, adjacency=LOOP.adjacency / 2), paths)
+    refitted = null_model.refitted(replace(LOOP, adjacency=LOOP.adjacency / 2), paths)
     best = minimize(loss, np.full(6, 0.5), bounds=[(0.01, 3)] * 6).x
     assert np.r_[refitted.baseline, refitted.adjacency.ravel()] == pytest.approx(best, abs=0.01)
 
@@ -138,7 +139,7 @@ def test_the_band_follows_a_background_and_a_common_cause():
     course = np.array([[1, 1, 1], [1, 5, 1], [1, 3, 0], [2, 1, 1], [1, 5, 1]])
     model = hz.HawkesModel(1.0, adjacency, 3, hz.Background([0, 2, 5], course, gain_sd=0.5))
     paths = model.simulate(1500, 5)
-    assert profile._upstream(model, 1, 4)[1].tolist() == [1, 2, 3, 4]
+    assert null_model.upstream(model, 1, 4)[1].tolist() == [1, 2, 3, 4]
     assert not hz.lag_profile(paths, model, 1, 4, **QUICK).leaves_band
     assert hz.lag_profile(paths, replace(model, background=None), 1, 4, **QUICK).leaves_band
 
@@ -202,8 +203,8 @@ def test_the_band_follows_a_delayed_edge_of_either_sign(weight):
 
 def test_activity_that_follows_all_components_keeps_them_all():
     model = hz.HawkesModel(1, np.zeros((4, 4)), None, shared=hz.Terms(targets=1, sources=-1, weights=0.1))
-    assert profile._upstream(model, 0, 1)[1].tolist() == [0, 1, 2, 3]
-    small, kept = profile._upstream(model, 0, 2)
+    assert null_model.upstream(model, 0, 1)[1].tolist() == [0, 1, 2, 3]
+    small, kept = null_model.upstream(model, 0, 2)
     assert kept.tolist() == [0, 2] and not len(small.shared)
 
 

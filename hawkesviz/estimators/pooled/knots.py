@@ -10,7 +10,8 @@ from scipy import fft, sparse
 from scipy.special import chdtri
 
 from hawkesviz.estimators.pooled.sample import scored_events
-from hawkesviz.events.paths import SECONDS, Paths
+from hawkesviz.events.clocks import SECONDS
+from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import CONSTANT, Background, Profile
 from hawkesviz.model.timetable import spells
 

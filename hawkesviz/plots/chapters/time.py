@@ -11,7 +11,7 @@ import pandas as pd
 from hawkesviz.evaluation.answers import spoken
 from hawkesviz.evaluation.forecasts import Forecast
 from hawkesviz.evaluation.timeline import MOST_EVENTS, Timeline, Window
-from hawkesviz.events.paths import SECONDS
+from hawkesviz.events.clocks import SECONDS
 from hawkesviz.model.recordings import joined
 from hawkesviz.plots import diagnostics, theme
 from hawkesviz.plots.exhibits import Chapter, Exhibit
