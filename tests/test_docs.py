@@ -1,11 +1,14 @@
 """Every notebook and every Python example in the manual runs."""
 
+import inspect
 import re
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+
+import hawkesviz as hz
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,6 +31,15 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#|\?)([^)#\s]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_explains_its_parameters_and_has_an_example():
+    for name in hz.__all__:
+        explained, _, example = inspect.getdoc(public := getattr(hz, name)).partition("Examples\n")
+        assert ">>>" in example, name
+        if name != "FitWarning":  # It has no parameters.
+            words = re.findall(r"\w+", explained.partition("Parameters\n")[2])
+            assert set(inspect.signature(public).parameters) <= set(words), name
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda file: file.name)
