@@ -173,7 +173,7 @@ class Answers:
         return [
             (
                 "Found",
-                " ".join([*findings.preamble(network), findings.overview(network, self.paths.time_unit)]),
+                " ".join([*findings.preamble(network), findings.overview(network, self.paths)]),
             ),
             ("Trust", " ".join([*findings.certainty(network), *self._trust()])),
             ("Causes", causes),
@@ -230,7 +230,7 @@ class Answers:
     def __str__(self) -> str:
         lines = findings.preamble(self.network())
         for name, network in self.networks.items():
-            sentences = [findings.overview(network, self.paths.time_unit), *findings.certainty(network)]
+            sentences = [findings.overview(network, self.paths), *findings.certainty(network)]
             lines.append(" ".join([f"Class {name}:", *sentences] if self.classifies else sentences))
         return "\n".join([*lines, str(self.attribution), " ".join(self._trust())])
 

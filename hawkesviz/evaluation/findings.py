@@ -6,6 +6,7 @@ from hawkesviz.evaluation.answers import SURE, Edge, Network, spoken
 from hawkesviz.evaluation.backtesting import Backtest
 from hawkesviz.evaluation.goodness import Goodness
 from hawkesviz.evaluation.validation import Validation
+from hawkesviz.events.paths import Paths
 from hawkesviz.wording import count
 
 LEVEL = 0.05  # of the tests
@@ -25,7 +26,7 @@ def preamble(network: Network) -> list[str]:
     return [RENEWAL] if network.model.renewal else []
 
 
-def overview(network: Network, unit: str | None) -> str:
+def overview(network: Network, paths: Paths) -> str:
     """How many edges there are, of which signs, and the strongest."""
     edges, size = int(network.support.sum()), len(network.components)
     if (edge := network.strongest()) is None:
@@ -38,12 +39,12 @@ def overview(network: Network, unit: str | None) -> str:
     if stronger.diagonal().any() and edge.source != edge.target:
         which += " between two components"
     opening = f"{sentence}. The strongest {which}" if edges > 1 else "There is one edge"
-    sentences = [f"{opening}: {effect(network, edge, unit)}."]
+    sentences = [f"{opening}: {effect(network, edge, paths.time_unit)}."]
     if size > 1 and edge.source == edge.target:
         sentences.append("No edge joins two components.")
     if (marks := network.model.marks) and marks.slope:
         sentences.append(
-            f"A mark that is 1 higher multiplies an event's effect by {np.exp(marks.slope):.2g}."
+            f"Each unit of {paths.mark_name} multiplies an event's effect by {np.exp(marks.slope):.2g}."
         )
     return " ".join(sentences)
 

@@ -89,7 +89,8 @@ def _quakes() -> Paths:
     paths = Paths.from_events(
         zeros, zeros, times, ends, ["quakes"], marks=marks, time_unit="d", notes=QUAKES_NOTES
     )
-    return replace(paths, calendar=replace(zones.fixed(), zeros=np.array([QUAKES_START.timestamp()])))
+    calendar = replace(zones.fixed(), zeros=np.array([QUAKES_START.timestamp()]))
+    return replace(paths, calendar=calendar, mark_name="magnitude")
 
 
 def _neurons() -> Paths:

@@ -45,7 +45,8 @@ class Paths:
     time_unit : such as "s", where it is known.
     notes : what a reader assumed or left out.
     calendar, cut : the paths' dates, and their places in the recordings that they were cut from.
-    marks, strengths : a number for each event, such as its magnitude, and what a model makes of it.
+    marks, mark_name : a number for each event, and what plots and sentences call it, such as "magnitude".
+    strengths, renewal : set by a model: each event's factor, and whether it ends the effects of earlier ones.
 
     Examples
     --------
@@ -69,6 +70,7 @@ class Paths:
     marks: np.ndarray | None = None  # a number for each event, such as its magnitude
     strengths: np.ndarray | None = None  # what a model makes of the marks: see `weighted`
     renewal: bool = False  # and whether, for that model, each event ends the effects of all earlier ones
+    mark_name: str = "mark"
 
     from_recording: ClassVar[Callable[..., Paths]]  # It reads tables, so the package's __init__ supplies it.
 
@@ -258,7 +260,7 @@ class Paths:
         position = {name: index for index, name in enumerate(components)}
         for name in self.components:
             if name not in position:
-                known = ", ".join(components[:8]) + ", …" * (len(components) > 8)
+                known = ", ".join([*components[:8], "…"] if len(components) > 8 else components)
                 raise ValueError(f"The component {name!r} is unknown to the model, which has: {known}.")
         kinds = np.array([position[name] for name in self.components], np.int32)[self.kinds]
         order = _event_order(self.owners, kinds, self.times)

@@ -108,9 +108,11 @@ def read_events(
         )
     if counts is not None and counts.max() > 1:
         notes.append("The events that one row counts all have that row's time.")
+    mark_name = table.roles["mark"][0] if table.roles["mark"] else Paths.mark_name
     del table
     work.checkpoint()
-    return _assemble(event_times, components, paths, traits, plan, window, end_time, notes, counts, marks)
+    found = _assemble(event_times, components, paths, traits, plan, window, end_time, notes, counts, marks)
+    return replace(found, mark_name=mark_name)
 
 
 def read_recording(recording: Any, trials: Any = None, window: Any = None, end_time: Any = None) -> Paths:

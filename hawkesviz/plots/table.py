@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from hawkesviz.wording import count
+
 SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
 MAX_ROWS = 20_000
@@ -33,7 +35,5 @@ def table_data(
 
 
 def row_count(frame: pd.DataFrame) -> str:
-    return (
-        f"The first {MAX_ROWS:,} of " * (len(frame) > MAX_ROWS)
-        + f"{len(frame):,} row{'s' * (len(frame) != 1)}."
-    )
+    rows = count(len(frame), "row")
+    return f"The first {MAX_ROWS:,} of {rows}." if len(frame) > MAX_ROWS else f"{rows}."

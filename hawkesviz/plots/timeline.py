@@ -6,7 +6,16 @@ from bokeh import models
 from hawkesviz.evaluation.timeline import Timeline, Window
 from hawkesviz.model.causes import PARTS
 from hawkesviz.plots import theme
-from hawkesviz.plots.axes import date_ticks, few_ticks, name_ticks, per, rate_unit, readable_unit, with_unit
+from hawkesviz.plots.axes import (
+    date_ticks,
+    few_ticks,
+    name_ticks,
+    per,
+    rate_unit,
+    readable_unit,
+    short,
+    with_unit,
+)
 from hawkesviz.plots.network import LABEL_LENGTH
 from hawkesviz.plots.raster import Raster
 
@@ -54,7 +63,9 @@ class Chronicle:
         low, high = timeline.span
         if timeline.by_mark:
             plot.y_range.update(start=low - 0.04 * (high - low), end=high + 0.08 * (high - low))
-            plot.yaxis.update(axis_label="mark", ticker=models.BasicTicker(desired_num_ticks=4))
+            plot.yaxis.update(
+                axis_label=theme.plain(short(paths.mark_name)), ticker=models.BasicTicker(desired_num_ticks=4)
+            )
         else:
             plot.y_range.update(start=high, end=low)
             plot.yaxis.update(axis_label="", major_label_text_font_size="12px" if high < 12 else "10px")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import panel as pn
@@ -97,5 +96,5 @@ class Intake:
         self.show_rows([])
         self.summary.clear()
 
-    def forget(self, *_: Any) -> None:
+    def forget(self) -> None:
         self._rows = pd.DataFrame()

@@ -74,10 +74,11 @@ def validation(result: Validation) -> Chapter:
         f"the time. Counting events alone gives {counts.error:.1%}, and guessing the commonest class "
         f"{majority.error:.1%}."
     )
+    whole = ", each group kept whole" if result.grouped else ""
     errors = Exhibit(
         "Cross-validated error",
         bars.figure,
-        f"{result.folds} folds{', each group kept whole' * result.grouped}. Lines are 95% intervals.",
+        f"{result.folds} folds{whole}. Lines are 95% intervals.",
         "Each fold of paths is classified by a model fitted to the others. “Counts only” is logistic "
         "regression on each component's number of events.",
     )

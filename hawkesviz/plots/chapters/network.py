@@ -166,7 +166,7 @@ def first_screen(analysis: Analysis, label: str) -> Chapter:
 
 def further_class(analysis: Analysis, label: str) -> Chapter:
     network = analysis.networks[label]
-    sentences = [findings.overview(network, analysis.paths.time_unit), *findings.certainty(network)]
+    sentences = [findings.overview(network, analysis.paths), *findings.certainty(network)]
     exhibits = [matrix(analysis, label), graph(analysis, label)] if network.support.any() else []
     return Chapter(QUESTION, " ".join([f"Class {label}:", *sentences]), exhibits)
 

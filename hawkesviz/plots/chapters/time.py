@@ -104,7 +104,7 @@ class Family(NamedTuple):
 
 def _event(timeline: Timeline, event: int) -> str:
     paths = timeline.paths
-    mark = "" if paths.marks is None else f" of mark {paths.marks[event]:g}"
+    mark = "" if paths.marks is None else f" of {paths.mark_name} {paths.marks[event]:g}"
     name = f"“{paths.components[paths.kinds[event]]}”" if paths.n_components > 1 else "an event"
     return name + mark
 
@@ -238,17 +238,15 @@ def background(analysis: Analysis, chosen: int | None = None) -> Chapter:
         answer += "No rise or fall that all paths share was found."
     else:
         answer += "This method takes it to be constant, so a rush hour can show up as false edges."
+    up_to = "up to " if len(found) > 1 else ""  # The figures are the largest of any class.
     if (spread := max((course.gain_sd for course in courses), default=0)) >= 0.005:
-        answer += (
-            f" Some paths are busier than others, typically by {'up to ' * (len(found) > 1)}{spread:.0%}."
-        )
+        answer += f" Some paths are busier than others, typically by {up_to}{spread:.0%}."
     if (spread := max((course.own_gain_sd for course in courses), default=0)) >= 0.005:
         answer += f" A component's own level varies between paths, typically by up to {spread:.0%}."
     if any(len(model.shared) for model in found.values()):
         answer += " Shared activity that follows recent events comes on top of this curve."
     if (lifted := max(one.shared_share or 0 for one in analysis.networks.values())) >= 0.005:
-        share = f"up to {lifted:.0%}" if len(found) > 1 else f"{lifted:.0%}"
-        answer += f" All rises above the usual level together made {share} of the events."
+        answer += f" All rises above the usual level together made {up_to}{lifted:.0%} of the events."
     recordings = joined(next(iter(found.values())).visible(paths))
     longest = recordings[int(recordings.end_times.argmax())]
     dated = len(recordings) == 1 and longest.calendar is not None

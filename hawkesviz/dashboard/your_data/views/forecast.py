@@ -170,5 +170,5 @@ def _additions(timeline: Timeline) -> dict[str, Any]:
         np.maximum.at(largest, paths.kinds, paths.marks)
         for name, mark in zip(paths.components, largest.tolist(), strict=True):
             if np.isfinite(mark):
-                options[f"{name}, of mark {mark:g}"] = name, 0, mark
+                options[f"{name}, of {paths.mark_name} {mark:g}"] = name, 0, mark
     return options
