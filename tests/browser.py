@@ -45,6 +45,7 @@ KEEP_SOCKET = """{
     }
 }"""
 # The server answers in order. Panel holds a widget's change back for 50 ms, hence the pause.
+# What the answer adds to the page is built later, and its status line must be there to be seen as busy.
 ROUND_TRIP = """async () => {
     await new Promise((done) => setTimeout(done, 60))
     const msgid = `test-${Math.random()}`
@@ -53,6 +54,10 @@ ROUND_TRIP = """async () => {
         const header = {msgid, msgtype: "SERVER-INFO-REQ"}
         for (const part of [header, {}, {}]) bokehSocket.send(JSON.stringify(part))
     })
+    for (const root of window.Bokeh?.index.roots ?? []) {
+        let awaited
+        while (awaited !== root.ready) await (awaited = root.ready)
+    }
     await new Promise(requestAnimationFrame)
 }"""
 

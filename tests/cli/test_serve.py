@@ -10,6 +10,7 @@ from urllib.request import Request, urlopen
 import psutil
 import pytest
 from click.testing import CliRunner
+from playwright.sync_api import expect
 
 from hawkesviz.cli import main
 from hawkesviz.dashboard import internals, server, starting
@@ -36,7 +37,7 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
         page.get_by_label("password").fill("wrong")
         page.keyboard.press("Enter")
         page.wait_for_url("**error=*next=*")
-        assert page.get_by_text("not the password").is_visible()
+        expect(page.get_by_text("not the password")).to_be_visible()
         page.get_by_label("password").fill("open sesame ")
         page.keyboard.press("Enter")
         page.locator(".status[data-state=busy]").wait_for()
@@ -60,9 +61,10 @@ def test_a_page_shows_progress_before_the_libraries_are_loaded_and_scripts_come_
             request = Request(f"{url}/static/js/bokeh.min.js", headers={"Accept-Encoding": "gzip"})
             early = pool.submit(urlopen, request)
             visitor.page.goto(f"{url}/?lesson=hawkes", wait_until="domcontentloaded")
-            assert visitor.page.get_by_role("progressbar", name="Starting").is_visible() and not early.done()
+            expect(visitor.page.get_by_role("progressbar", name="Starting")).to_be_visible()
+            assert not early.done()
             gate.unlink()
-            assert visitor.arrive().card("One path").is_visible()
+            expect(visitor.arrive().card("One path")).to_be_visible()
             packed = early.result().read()
             loaded = visitor.page.evaluate("performance.getEntries().map((entry) => entry.name).join()")
             assert all(script.is_file() and script.name in loaded for script in internals.large_scripts())

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import hawkesviz as hz
 from hawkesviz.dashboard.curves.simulated import SIZES
@@ -78,7 +79,7 @@ def test_uploaded_curves_give_a_kernel_an_error_and_predictions(dashboard, tmp_p
         dashboard.page.get_by_label(label, exact=True).set_input_files(tmp_path / name)
 
     dashboard.open("?tab=curves").click("Your curves")
-    assert not dashboard.card("True kernel").is_visible()
+    expect(dashboard.card("True kernel")).to_be_hidden()
     upload("Inputs X", "x.csv")
     upload("Outputs Y", "y.tsv")
     upload("New inputs", "new.csv")
@@ -106,8 +107,9 @@ def test_uploaded_curves_give_a_kernel_an_error_and_predictions(dashboard, tmp_p
 
     upload("Outputs Y", "renamed.csv")
     dashboard.page.get_by_text(f"{HOSTILE!r} of x.csv is not in renamed.csv").wait_for()
-    assert not dashboard.card("Estimated kernel").is_visible()
-    assert dashboard.click("Simulated").error() == "" and dashboard.card("True kernel").is_visible()
+    expect(dashboard.card("Estimated kernel")).to_be_hidden()
+    assert dashboard.click("Simulated").error() == ""
+    expect(dashboard.card("True kernel")).to_be_visible()
 
 
 def test_clicking_an_edge_of_a_recovered_network_checks_it(dashboard):

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import hawkesviz as hz
 from hawkesviz.dashboard.simulation import exports, tab
@@ -142,7 +143,7 @@ def test_beyond_the_paper(dashboard):
 
     target, source = np.argwhere(true > 0)[-1].tolist()
     drawn = dashboard.tap("matrices recovered", source, target).data("kernels")
-    assert dashboard.card(f"Kernel of the edge {source} → {target}").is_visible()
+    expect(dashboard.card(f"Kernel of the edge {source} → {target}")).to_be_visible()
     np.testing.assert_allclose(
         drawn["true"], truth.models[0].edges.between(source, target).kernel(drawn["x"])
     )
@@ -178,7 +179,7 @@ def test_editing_uploading_and_checking_an_edge(dashboard):
     assert before[0, 0] > 0 == before[0, 4] and after[0, 0] == 0 and after[0, 4] == pytest.approx(0.3)
     assert "edits=[[1,0,4,0.3],[1,0,0,0]]" in dashboard.copied("Copy link")
     dashboard.tap("matrices recovered", 4, 0)
-    assert dashboard.card("Lag profile, source 4 → target 0").is_visible()
+    expect(dashboard.card("Lag profile, source 4 → target 0")).to_be_visible()
     dashboard.click("Your own network").click("Undo all edits")
     assert np.array_equal(matrices(dashboard)["true"], before) and not dashboard.card("Lag profile").count()
 
@@ -207,7 +208,7 @@ def test_errors_are_sentences_and_the_page_keeps_working(dashboard):
         dashboard.page.get_by_label(f"{label}, typed").fill(str(value))
         dashboard.page.keyboard.press("Enter")
     dashboard.page.wait_for_url(re.compile("n_components=200"))
-    assert dashboard.click("Cancel").page.get_by_text("Cancelled.").is_visible()
+    expect(dashboard.click("Cancel").page.get_by_text("Cancelled.")).to_be_visible()
     dashboard.page.get_by_role("button", name="Go on").click()
     dashboard.page.locator(".status[data-state=busy]").wait_for()
 

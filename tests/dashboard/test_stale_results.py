@@ -128,7 +128,7 @@ def test_trials_that_fit_no_events_yet_wait_for_the_next(loaded):
 def test_trials_of_earlier_events_are_set_aside_aloud_and_can_be_used_again(loaded, name):
     upload(loaded, "Trials", trials(30))
     assert "trials30.csv" not in upload(loaded, "Events", (name, EVENTS)).copied()
-    assert loaded.page.get_by_text("trials30.csv was read with the earlier events").is_visible()
+    expect(loaded.page.get_by_text("trials30.csv was read with the earlier events")).to_be_visible()
     assert "trials30.csv" in loaded.click("Use it again").copied()
 
 

@@ -148,7 +148,7 @@ def check_words(visitor, go=lambda visitor, title: None):
     go(visitor, "Edges")
     assert set(HOSTILE) <= {row[1] for row in rows(page.locator(".rows", has_text="probability"))}
     go(visitor, "Classes")
-    assert page.get_by_role("heading", name="Class $$y$$ minus class " + IMAGE).is_visible()
+    expect(page.get_by_role("heading", name="Class $$y$$ minus class " + IMAGE)).to_be_visible()
     go(visitor, "Network")
     tips = [hover(visitor, "weight", place, place) for place in range(len(HOSTILE))]
     assert all(any(name in tip for tip in tips) for name in HOSTILE)
@@ -175,8 +175,8 @@ def test_the_report_opens_offline_and_keeps_words_as_text(analysed, dashboard, t
     page.goto(file.as_uri())
     page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
     assert page.locator("h1").inner_text() == IMAGE + ".csv"
-    assert page.get_by_text("Timing clearly helps").first.is_visible()
-    assert page.get_by_role("heading", name="What comes next?").is_visible()
+    expect(page.get_by_text("Timing clearly helps").first).to_be_visible()
+    expect(page.get_by_role("heading", name="What comes next?")).to_be_visible()
     check_words(dashboard)
 
 
@@ -188,7 +188,7 @@ def test_a_choice_anywhere_is_made_everywhere(analysed):
     edges.locator("tbody tr").first.click()
     name = "{} → {}".format(*table[0])
     expect(edges.locator("tbody tr").first).to_have_attribute("aria-selected", "true")
-    assert view(analysed, "Network").card(f"Lag profile of {name}").is_visible()
+    expect(view(analysed, "Network").card(f"Lag profile of {name}")).to_be_visible()
     assert analysed.page.get_by_role("combobox", name="Edge", exact=True).input_value() == name
 
     first = analysed.data("weight cells")["weight"][0]
@@ -196,7 +196,7 @@ def test_a_choice_anywhere_is_made_everywhere(analysed):
     np.testing.assert_array_equal(first > 0.25, second.T > 0.25)
     arrows = analysed.data("arrows")
     analysed.tap("graph", *(arrows[axis][1][len(arrows[axis][1]) // 2] for axis in ("xs", "ys")))
-    assert analysed.card(f"Kernel of {arrows['source'][1]} → {arrows['target'][1]}").is_visible()
+    expect(analysed.card(f"Kernel of {arrows['source'][1]} → {arrows['target'][1]}")).to_be_visible()
     chosen = analysed.data("chosen weight")
     assert second[round(chosen["top"][0] + 0.5), round(chosen["left"][0] + 0.5)] == pytest.approx(
         arrows["weight"][1]
@@ -206,9 +206,9 @@ def test_a_choice_anywhere_is_made_everywhere(analysed):
     analysed.tap("graph", nodes["x"][2], nodes["y"][2])
     component = nodes["component"][2]
     assert len(analysed.data("chosen weight")["left"]) == 3
-    assert view(analysed, "Background").card(f"Background of {component}").is_visible()
+    expect(view(analysed, "Background").card(f"Background of {component}")).to_be_visible()
     assert view(analysed, "Checks").data("chosen qq")["name"] == [component]
-    assert view(analysed, "Forecast").card(f"{component}: the next").is_visible()
+    expect(view(analysed, "Forecast").card(f"{component}: the next")).to_be_visible()
 
 
 def test_bad_files_get_a_sentence(dashboard, tmp_path):
