@@ -45,7 +45,6 @@ KEEP_SOCKET = """{
     }
 }"""
 # The server answers in order. Panel holds a widget's change back for 50 ms, hence the pause.
-# What the answer adds to the page is built later, and its status line must be there to be seen as busy.
 ROUND_TRIP = """async () => {
     await new Promise((done) => setTimeout(done, 60))
     const msgid = `test-${Math.random()}`
@@ -54,12 +53,10 @@ ROUND_TRIP = """async () => {
         const header = {msgid, msgtype: "SERVER-INFO-REQ"}
         for (const part of [header, {}, {}]) bokehSocket.send(JSON.stringify(part))
     })
-    for (const root of window.Bokeh?.index.roots ?? []) {
-        let awaited
-        while (awaited !== root.ready) await (awaited = root.ready)
-    }
     await new Promise(requestAnimationFrame)
 }"""
+# A new view's status line is drawn some time after its model has arrived, so the models are asked.
+IDLE = "() => !window.Bokeh?.documents.some((doc) => [...doc.all_models].some((model) => model.data?.busy))"
 
 
 def free_port():
@@ -131,13 +128,12 @@ class Dashboard:
 
     def settle(self):
         """Wait until the server has answered all that was sent, and no job is running."""
-        busy = self.page.locator(".status[data-state=busy]")
         while True:
             for _ in range(2):
                 self.page.evaluate(ROUND_TRIP)
-            if not busy.count():
+            if self.page.evaluate(IDLE):
                 return self
-            busy.first.wait_for(state="detached")
+            self.page.wait_for_function(IDLE, polling=50)
 
     def tab(self, title):
         self.page.get_by_role("tab", name=title).click()
