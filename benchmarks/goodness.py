@@ -7,8 +7,8 @@ import numpy as np
 from scipy import stats
 
 import hawkesviz as hz
-from hawkesviz.model.features import probes
 from hawkesviz.model.likelihood import traces
+from hawkesviz.model.points import probes
 
 END_TIME, N_PATHS, LEVEL = 5, 100, 0.05
 

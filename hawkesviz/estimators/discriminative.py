@@ -15,10 +15,10 @@ from scipy.special import log_softmax
 from hawkesviz import work
 from hawkesviz.estimators.design import Design
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import event_points
 from hawkesviz.model.hawkes import HawkesMixture, HawkesModel
 from hawkesviz.model.kernels import Terms
 from hawkesviz.model.likelihood import rates_at
+from hawkesviz.model.points import event_points
 
 MAX_EDGES = 400  # whose scores are used
 QUICKER = 5.0  # the second scores' decay, over the model's

@@ -14,9 +14,9 @@ from hawkesviz.events.components import component_indices
 from hawkesviz.events.moments import shown
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.causes import PARTS, causes, effects, rates_on_path
-from hawkesviz.model.features import Points, event_points
 from hawkesviz.model.hawkes import check_paths
 from hawkesviz.model.parents import NO_PARENT, likeliest_parents, possible_parents
+from hawkesviz.model.points import Points, event_points
 from hawkesviz.model.recordings import clock_tick, positions_in_recordings, spread
 
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from hawkesviz import work
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import Points, grouped, probes, total_integrals
+from hawkesviz.model.features import total_integrals
 from hawkesviz.model.kernels import POPULATION, Terms
 from hawkesviz.model.likelihood import on_paths
+from hawkesviz.model.points import Points, grouped, probes
 
 CONTROLS = 4  # for each event. Their noise then adds a quarter to the variance.
 

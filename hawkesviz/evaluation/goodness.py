@@ -22,9 +22,9 @@ from hawkesviz.evaluation.answers import classes_of, duration, model_of
 from hawkesviz.evaluation.pairs import Pair, worst_pair
 from hawkesviz.events.columns import listing
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import grouped
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.likelihood import grid, traces
+from hawkesviz.model.points import grouped
 from hawkesviz.model.recordings import clock_tick, joined, spread
 from hawkesviz.tables.cells import as_text
 

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from hawkesviz import work
-from hawkesviz.model.features import History
+from hawkesviz.model.points import History
 
 SPARSE = 0.3  # events a component. A bin that usually holds fewer is quicker to read event by event.
 STRETCH = 20_000  # points between two checkpoints

@@ -8,10 +8,11 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from hawkesviz import work
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import Points, event_points, features, grouped, integrals
+from hawkesviz.model.features import features, integrals
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.kernels import POPULATION, Terms
 from hawkesviz.model.likelihood import background_of
+from hawkesviz.model.points import Points, event_points, grouped
 
 
 def refitted(model: HawkesModel, paths: Paths) -> HawkesModel:

@@ -16,9 +16,10 @@ from hawkesviz.evaluation.controls import CONTROLS, draw_controls
 from hawkesviz.evaluation.lagged import Weighted, lagged_sums
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.correlogram import lag_bins
-from hawkesviz.model.features import Points, event_points, features, grouped, history, merge
+from hawkesviz.model.features import features
 from hawkesviz.model.likelihood import Process, rates_at
 from hawkesviz.model.link import link
+from hawkesviz.model.points import Points, event_points, grouped, history, merge
 
 MOST_CONTROLS = 4_000_000  # More are taken for a part of the targets at a time, to save memory.
 GROUP = 8  # Targets that share a pass over the events. With more, their sums leave the processor's cache.

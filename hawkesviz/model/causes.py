@@ -10,10 +10,11 @@ import numpy as np
 
 from hawkesviz.events.clocks import convert
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import Points, event_points, features, merge, probes
+from hawkesviz.model.features import features
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.likelihood import drives
 from hawkesviz.model.link import link
+from hawkesviz.model.points import Points, event_points, merge, probes
 
 PARTS = "unprompted", "shared", "triggered"
 

@@ -12,7 +12,7 @@ from numba import njit
 
 from hawkesviz import work
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import History, Points, bounds, grouped, history
+from hawkesviz.model.points import History, Points, bounds, grouped, history
 
 FEWEST_PAIRS = 100  # of events. An edge that is quicker than this many gaps cannot have more events.
 FINE, COARSE = 24.0, 1000.0  # lags, in mean gaps of a component, up to which bins are fine and there are bins

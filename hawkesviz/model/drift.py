@@ -17,9 +17,9 @@ import numpy as np
 
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import Background, Profile
-from hawkesviz.model.features import probes
 from hawkesviz.model.kernels import NO_TERMS
 from hawkesviz.model.likelihood import Process, traces
+from hawkesviz.model.points import probes
 
 MOMENTS = 1024  # at which the fitted drift is read: it has at most a few dozen bends
 WINDOWS = 8  # each half as long as the one before

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from hawkesviz.model.features import Points
+from hawkesviz.model.points import Points
 from hawkesviz.model.timetable import Nodes, Positions, Timetable
 
 

@@ -16,10 +16,10 @@ from hawkesviz.events.components import component_indices, component_names
 from hawkesviz.events.paths import Paths
 from hawkesviz.model import likelihood, simulation
 from hawkesviz.model.background import CONSTANT, Background
-from hawkesviz.model.features import probes
 from hawkesviz.model.kernels import NO_TERMS, POPULATION, Terms
 from hawkesviz.model.likelihood import Process, Trace
 from hawkesviz.model.marks import Marks
+from hawkesviz.model.points import probes
 from hawkesviz.model.recordings import recent_start, stretch
 
 # The level of the background is read from this many of the latest events, which give it to about 3%.

@@ -12,19 +12,11 @@ import numpy as np
 from hawkesviz import work
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import Background
-from hawkesviz.model.features import (
-    Points,
-    add_features,
-    event_points,
-    features,
-    grouped,
-    integrals,
-    merge,
-    probes,
-)
+from hawkesviz.model.features import add_features, features, integrals
 from hawkesviz.model.gains import Drive, drive, plain_rates
 from hawkesviz.model.kernels import POPULATION, Terms
 from hawkesviz.model.link import link
+from hawkesviz.model.points import Points, event_points, grouped, merge, probes
 from hawkesviz.model.timetable import Timetable, knot_values, ranges
 
 # A step ends when one kernel has moved the link's slope this far. A path's integral then errs by under 1%.

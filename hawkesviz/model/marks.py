@@ -14,7 +14,7 @@ import numpy as np
 
 from hawkesviz import checks
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import grouped
+from hawkesviz.model.points import grouped
 
 MAX_LOG_STRENGTH = 100.0  # so that sums of strengths cannot overflow
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from hawkesviz.events.paths import Paths
 from hawkesviz.model import drift
-from hawkesviz.model.features import event_points, features, probes
+from hawkesviz.model.features import features
 from hawkesviz.model.gains import draw, place_factors
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.kernels import Terms
 from hawkesviz.model.likelihood import drives
+from hawkesviz.model.points import event_points, probes
 from hawkesviz.model.thinning import Legacy
 from hawkesviz.model.timetable import Timetable, knot_values
 

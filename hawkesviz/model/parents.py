@@ -10,9 +10,10 @@ import numpy as np
 from numba import njit
 
 from hawkesviz.events.paths import Paths
-from hawkesviz.model.features import Points, event_points, features
+from hawkesviz.model.features import features
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.kernels import Terms
+from hawkesviz.model.points import Points, event_points
 
 NO_PARENT = -1
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hawkesviz.events.paths import Cut, Paths
-from hawkesviz.model.features import time_order
+from hawkesviz.model.points import time_order
 from hawkesviz.model.timetable import ranges
 
 

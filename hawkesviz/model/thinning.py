@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from hawkesviz.model.features import Shapes, distinct_shapes, grouped, look_up
+from hawkesviz.model.features import Shapes, distinct_shapes, look_up
 from hawkesviz.model.likelihood import Process
 from hawkesviz.model.link import link_and_slopes
 from hawkesviz.model.marks import MAX_LOG_STRENGTH, Marks
+from hawkesviz.model.points import grouped
 
 # As parents. A proposal of the k-th added event has the parent ADDED - k.
 UNPROMPTED, INHERITED, ADDED = -1, -2, -3

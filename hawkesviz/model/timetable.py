@@ -7,7 +7,7 @@ import numpy as np
 from hawkesviz.events.clocks import SECONDS
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import Background, Profile
-from hawkesviz.model.features import Points, time_order
+from hawkesviz.model.points import Points, time_order
 
 # A product of factors bends between knots. In this many pieces its integral errs by about 0.1%, and by under
 # 1% where two factors are steep.

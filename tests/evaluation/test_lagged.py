@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import hawkesviz as hz
 from hawkesviz.evaluation import lagged
-from hawkesviz.model.features import event_points, history, merge, probes
+from hawkesviz.model.points import event_points, history, merge, probes
 
 
 @given(st.integers(0, 999), st.sampled_from([0.0, 0.3, 1e9]), st.sampled_from([7, 1000]))

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import hawkesviz as hz
 from hawkesviz.events.paths import Cut
-from hawkesviz.model.features import probes
 from hawkesviz.model.likelihood import traces
+from hawkesviz.model.points import probes
 
 SHAPES = np.array([(1, 1), (1, 1), (2, 1), (30, 1), (1, 8), (4, 2)])  # rise and fall
 randoms = st.integers(0, 10**6).map(np.random.default_rng)

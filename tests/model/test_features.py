@@ -11,6 +11,7 @@ import hawkesviz as hz
 from hawkesviz import work
 from hawkesviz.model import features
 from hawkesviz.model.correlogram import correlograms, exposures
+from hawkesviz.model.points import event_points, merge, probes
 from tests import naive
 from tests.model.examples import SHAPES, randoms, some_terms, whole_or_cut
 
@@ -20,8 +21,8 @@ TABLE_ERROR = 1e-4  # of interpolating a shape, as a share of its height
 def events_and_probes(random, paths):
     owners = random.integers(len(paths), size=8)
     times = np.r_[0, 1, random.random(6)] * paths.end_times[owners]
-    probes = features.probes(owners, times, random.integers(paths.n_components, size=8))
-    return features.merge(features.event_points(paths), probes)[0]
+    asked = probes(owners, times, random.integers(paths.n_components, size=8))
+    return merge(event_points(paths), asked)[0]
 
 
 @pytest.mark.parametrize(("rise", "fall"), np.unique(SHAPES, axis=0))
@@ -66,9 +67,9 @@ def test_integrals_are_the_mass_that_falls_within_each_path(random):
 
 
 def test_threads_do_not_change_features(monkeypatch):
-    monkeypatch.setattr(features, "PARALLEL_POINTS", 0)
+    monkeypatch.setattr("hawkesviz.model.points.PARALLEL_POINTS", 0)
     paths, terms = hz.scenario(1, 4).simulate(5, 5), some_terms(np.random.default_rng(0), 4, count=30)
-    arguments = paths, features.event_points(paths), terms, np.arange(30) % 3, 3
+    arguments = paths, event_points(paths), terms, np.arange(30) % 3, 3
     with work.threads(1):
         alone = features.features(*arguments)
     with work.threads(2):

@@ -18,8 +18,8 @@ from numba import njit
 from hawkesviz import work
 from hawkesviz.estimators.pooled.sample import LULL, Features
 from hawkesviz.estimators.pooled.state import Parameters, State
-from hawkesviz.model.features import Points
 from hawkesviz.model.link import link_and_slopes
+from hawkesviz.model.points import Points
 from hawkesviz.model.timetable import Positions
 
 NUDGE = 1e-6  # for the derivatives in the gains' variances

@@ -16,8 +16,8 @@ from hawkesviz.estimators.pooled.sample import LULL
 from hawkesviz.estimators.pooled.state import State
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.correlogram import exposures, listed_correlograms
-from hawkesviz.model.features import Points, history
 from hawkesviz.model.link import link_and_slopes
+from hawkesviz.model.points import Points, history
 
 
 class Residuals(NamedTuple):

@@ -17,18 +17,10 @@ from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.shapes import Dictionary
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.background import Background
-from hawkesviz.model.features import (
-    Points,
-    add_features,
-    event_points,
-    grouped,
-    merge,
-    probes,
-    thread_parts,
-    total_integrals,
-)
+from hawkesviz.model.features import add_features, total_integrals
 from hawkesviz.model.gains import Rates, plain_rates
 from hawkesviz.model.likelihood import on_paths
+from hawkesviz.model.points import Points, event_points, grouped, merge, probes, thread_parts
 from hawkesviz.model.timetable import Timetable, knot_values
 
 # Quadrature points for each event of the target. Their noise is then about a tenth of the events' own.

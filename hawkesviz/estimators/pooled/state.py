@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 
 from hawkesviz.estimators.pooled.sample import Sample
-from hawkesviz.model.features import Points
 from hawkesviz.model.gains import Drive, drive
 from hawkesviz.model.link import link, link_and_slopes, link_slope
+from hawkesviz.model.points import Points
 
 
 class Parameters(NamedTuple):
