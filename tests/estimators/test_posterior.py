@@ -34,7 +34,7 @@ def test_the_gradient_matches_finite_differences_of_the_models_likelihood(sign, 
     rows = np.array([[1, 0.1, 0.4], [2, 0.1, 0.3]])
     paths = model(1.5 * rows, background.course[::-1]).simulate(300, np.linspace(2, 4, 300))
     state = State(
-        Sample(paths, background, dictionary, kernels, np.ones((2, 3))),
+        Sample(paths, background, dictionary, kernels, np.ones((2, 3)), background.course),
         Parameters(np.zeros(2), rows, background.course),
     )
     gradient = expand(state, np.zeros(2, bool)).gradient[:, 2:] * state.quadrature_noise[:, None]

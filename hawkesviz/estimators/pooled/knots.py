@@ -1,6 +1,7 @@
 """Which factors the background needs, and their knots: wherever the rates bend or jump beyond noise."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -34,18 +35,27 @@ class Axis(NamedTuple):
     period: float | None = None
 
 
+COURSE, DRIFT = Axis(False), Axis(True)
+
+
 def choose_background(paths: Paths, codes: np.ndarray) -> Background:
     """Knots, with each component's values at them if there were no edges."""
     epoch = None if paths.calendar is None else float(paths.calendar.local(paths.calendar.zeros).min())
-    layout, background = _Layout(paths, codes, epoch), replace(CONSTANT, epoch=epoch)
+    blank = _Layout(paths, codes, epoch)
+    layout = copy(blank)
     for axis in _axes(paths, layout, one_class=not codes.any()):
-        profile = layout.profile(axis)
-        if profile is not None:
-            layout.include(axis, profile)
-            if axis.on_clock:
-                background = replace(background, profiles=(*background.profiles, profile))
-            else:
-                background = replace(background, knots=profile.knots, course=profile.values)
+        layout.include(axis)
+    # Over a few cycles, one start or stop also passes for a rhythm, which the drift must then undo.
+    if DRIFT in layout.profiles and len(layout.profiles) > 1:
+        *earlier, last, _ = layout.profiles
+        other = copy(blank)
+        for axis in (*earlier, DRIFT, last):
+            other.include(axis)
+        layout = min(layout, other, key=lambda option: option.n_bends)
+    rhythms_and_drift = tuple(profile for axis, profile in layout.profiles.items() if axis.on_clock)
+    background = replace(CONSTANT, epoch=epoch, profiles=rhythms_and_drift)
+    if course := layout.profiles.get(COURSE):
+        return replace(background, knots=course.knots, course=course.values)
     return background
 
 
@@ -57,7 +67,7 @@ def _axes(paths: Paths, layout: "_Layout", one_class: bool) -> Iterator[Axis]:
             if period := layout.rhythm():
                 yield Axis(True, period)
         if one_class or not tiled:
-            yield Axis(False)
+            yield COURSE
         return
     day = SECONDS["d"] / SECONDS[paths.time_unit or "s"]
     # Over a path that is short against a period, a rhythm is one more gain.
@@ -69,9 +79,9 @@ def _axes(paths: Paths, layout: "_Layout", one_class: bool) -> Iterator[Axis]:
     if one_class and span > 13 * day and (tiled or longest > 2 * day):
         yield Axis(True, 7 * day)
     if len(paths) > 1 and not tiled:
-        yield Axis(False)
+        yield COURSE
     if one_class and (tiled or longest > span / 20):
-        yield Axis(True)
+        yield DRIFT
 
 
 class _Layout:
@@ -88,12 +98,11 @@ class _Layout:
         moments = (steps + steps * 0.618034 % 1) * clock[-1] / PROBES
         owners = np.searchsorted(clock, moments, side="right") - 1
         self.probes, self.factors = own.axes(owners, moments - clock[owners]), np.ones((1, PROBES))
+        self.profiles: dict[Axis, Profile] = {}
+        self.n_bends = 0  # the knots that the data have asked for
 
     def span(self, on_clock: bool) -> float:
         return float((self.starts[on_clock] + self.lengths).max())
-
-    def include(self, axis: Axis, profile: Profile) -> None:
-        self.factors = self.factors * profile.at(self.probes[axis.on_clock])
 
     def binned(self, axis: Axis, bins: int) -> tuple[np.ndarray, np.ndarray]:
         """Counts, and those to expect from the factors so far: bins by classes by components."""
@@ -118,7 +127,8 @@ class _Layout:
         expected = np.maximum(np.diff(spent).T, 0)[..., None] * means[:, None]
         return counts, expected * counts.sum(axis=0) / (expected.sum(axis=0) + 1e-300)
 
-    def profile(self, axis: Axis) -> Profile | None:
+    def include(self, axis: Axis) -> None:
+        """Add a factor along that axis, if the rates need one."""
         bins = int(
             np.clip(
                 len(self.cells) // EVENTS_A_BIN,
@@ -131,10 +141,10 @@ class _Layout:
             *_columns(counts, expected), 1 if axis.period or len(self.lengths) >= CYCLES else UNREPEATED
         )
         if not len(places):
-            return None
-        if (
-            axis.period
-        ):  # A rhythm's small bends recur in every cycle, and so add up to more than any one shows.
+            return
+        self.n_bends += len(places)
+        # A rhythm's small bends recur in every cycle, and so add up to more than any one shows.
+        if axis.period:
             count = min(EVEN_KNOTS, len(self.cells) // (100 * self.size))
             even = np.arange(1, count) * bins / max(count, 1)
             places = np.r_[
@@ -145,12 +155,14 @@ class _Layout:
         counts, expected, values = counts.sum(axis=1), expected.sum(axis=1), np.ones((len(places), self.size))
         for _ in range(8):  # EM, with one pseudo-count at each knot
             values = (values * (hats @ (counts / (hats.T @ values))) + 1) / (hats @ expected + 1)
-        return Profile(places / bins * (axis.period or self.span(axis.on_clock)), values.T, axis.period)
+        profile = Profile(places / bins * (axis.period or self.span(axis.on_clock)), values.T, axis.period)
+        self.profiles = self.profiles | {axis: profile}
+        self.factors = self.factors * profile.at(self.probes[axis.on_clock])
 
     def rhythm(self) -> float | None:
         """The period whose harmonics stand out most from the periodogram around them, if any do."""
         bins, padding = 2 ** int(np.clip(np.log2(len(self.cells) / 8 + 1), 7, 14)), 16
-        counts, expected = (part.sum(axis=1) for part in self.binned(Axis(True), bins))
+        counts, expected = (part.sum(axis=1) for part in self.binned(DRIFT, bins))
         busiest = np.argsort(-counts.sum(axis=0), kind="stable")[:12]
         scaled = (counts - expected)[:, busiest] / np.sqrt(counts.sum(axis=0)[busiest] + 1)
         # Tapered, so that drift does not leak into the high frequencies.

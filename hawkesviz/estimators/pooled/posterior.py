@@ -94,7 +94,7 @@ class Posterior:
         other = copy(self)
         other.propagation, other.strides = copy(self.propagation), Strides()
         other.paths = [paths[codes == code] for code in range(len(self.paths))]
-        other._prepare()
+        other._prepare(self.parameters.values)
         other._adopt(self.parameters)
         other._step(learn=False)
         return other
@@ -132,20 +132,22 @@ class Posterior:
         none, self.swings = np.zeros(0, int), np.zeros(size, int)
         self.best = np.full(size, -np.inf)  # each target's highest log-likelihood at the end of a round
         self.candidates = Candidates.new((none, none), none, none, np.zeros((0, n_classes)))
-        self._prepare()
         values = np.tile(knot_values(self.background, size), (n_classes, 1, 1))
+        self._prepare(values)
         self._adopt(Parameters(first_variances(self.paths) * self.free_gains, rates[..., None], values))
         for _ in range(4):
             if self._step(learn=False) < 2 * SETTLED:
                 break
 
-    def _prepare(self) -> None:
+    def _prepare(self, values: np.ndarray) -> None:
         self.samples: list[Sample] = []  # so that the old features are freed first
         self.states: list[State] = []
-        self.samples = work.parallel(
-            lambda paths: Sample(paths, self.background, self.dictionary, self.candidates, self.units),
-            [as_seen(paths, self.marks, self.renewal) for paths in self.paths],
-        )
+
+        def sample(code: int) -> Sample:
+            paths = as_seen(self.paths[code], self.marks, self.renewal)
+            return Sample(paths, self.background, self.dictionary, self.candidates, self.units, values[code])
+
+        self.samples = work.parallel(sample, range(len(self.paths)))
 
     def _adopt(self, parameters: Parameters) -> None:
         self.parameters = parameters
@@ -194,7 +196,7 @@ class Posterior:
         candidates = candidates[(candidates.signs > 0) | refractory | (self.swings[candidates.targets] < 2)]
         before = self._excitation(self.parameters.rows).sum(axis=-1)
         self.candidates = candidates
-        self._prepare()
+        self._prepare(self.parameters.values)
 
         # The mean rate stays as it was. New kernels may all claim the same events, so the baseline keeps a
         # third.

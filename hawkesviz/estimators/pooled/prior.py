@@ -89,12 +89,24 @@ class Prior:
             _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
             alike, one_hot = np.bincount(kind, repeats), np.eye(LOOP + 1)
             expected = self._usage(potentials[classes, contexts[:, first]], transition, alike)
-            self._learn_tables(seen, expected, moves, (repeats @ seen.values).sum(axis=0))
+            self._learn_tables(seen, expected, moves, (repeats @ seen.values).mean(axis=0))
             self._learn_potential(
                 one_hot[contexts].swapaxes(1, 2) * repeats @ seen.values,
                 one_hot[contexts[:, first]].swapaxes(1, 2) * alike @ expected.values,
             )
         return seen.values
+
+    def left_out(self, laws: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+        """The `laws` if each size had not taught the prior. A lone faint edge would vouch for itself."""
+        own = laws.mean(axis=0)
+        own = own @ self._smoother(repeats @ own)
+        return _normalised(laws * (1 - own / (repeats @ own + PSEUDO_COUNT * self.first_levels)))
+
+    def _smoother(self, counts: np.ndarray) -> np.ndarray:
+        """As a density estimate would smooth these `counts` of one class's values."""
+        present = counts[1:] + self.grid.broad[1:]
+        spread = np.sqrt(np.cov(self.grid.logs, aweights=present, ddof=0))
+        return self.grid.blur(0.6 * spread * present.sum() ** -0.2 + 1e-6)
 
     def _features(self) -> tuple[np.ndarray, np.ndarray]:
         """Contexts by points by features, and points by the features that each class has of its own."""
@@ -120,11 +132,8 @@ class Prior:
         return Usage(values, repeats @ levels, others.reshape(-1, size).T @ evidence.reshape(-1, size))
 
     def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray, counts: np.ndarray) -> None:
-        """One step of iterative scaling. Laws of values are smoothed as a density estimate would be."""
-        grid = self.grid
-        present = counts[1:] + grid.broad[1:]
-        spread = np.sqrt(np.cov(grid.logs, aweights=present, ddof=0))
-        smoother = grid.blur(0.6 * spread * (present.sum() / len(seen.values)) ** -0.2 + 1e-6)
+        """One step of iterative scaling."""
+        grid, smoother = self.grid, self._smoother(counts)
 
         def scaled(table: np.ndarray, used: np.ndarray, due: np.ndarray, power: int = 1) -> np.ndarray:
             counts = table * ((used + 1e-9) / (due + 1e-9)) ** power

@@ -198,7 +198,7 @@ class Propagation:
         before = self.contexts[:, listed.targets, listed.sources]
         contexts = np.c_[before, np.zeros(len(before), np.uint8)]
         laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
-        pairs = replace(points, weights=laws)[:-1]
+        pairs = replace(points, weights=self.edge_prior.left_out(laws, repeats))[:-1]
         if learn:
             after = self.edge_prior.new_contexts(pairs.weights, before, listed)
             self.contexts[:, listed.targets, listed.sources] = after

@@ -46,7 +46,10 @@ def roles_of(posterior: Posterior) -> Roles:
         return pulls / np.sqrt(information)
 
     forward, backward = z_scores(targets, sources), z_scores(sources, targets)
-    clear = forward / np.sqrt(kernels.inflation.mean(axis=1))  # against the spread of the bulk of the pairs
+    # Against the spread of the bulk of the pairs
+    clear = np.where(
+        kernels.main, _own_z_scores(posterior), forward / np.sqrt(kernels.inflation.mean(axis=1))
+    )
     mutual = likely & ~loops & (backward > np.maximum(forward / 3, 2))
 
     slow_lag, shared = posterior.search.shared.slow_lag, population.copy()
@@ -54,8 +57,11 @@ def roles_of(posterior: Posterior) -> Roles:
         max(2 * posterior.search.survey.tick, dictionary.edges[1]) if posterior.search.survey.tick else 0
     )
     # An edge within two ticks of a coarse clock may be only the reverse edge's events, put out of order.
-    for index in np.flatnonzero(likely & ~loops & (lags < briefest)):
-        shared[index] = (lags[by_pair.get((sources[index], targets[index]), [])] > ALIKE * lags[index]).any()
+    # So may a slower one that does not show beyond the first tick, which the screening has muted.
+    for index in np.flatnonzero(likely & ~loops & (lags < ALIKE * briefest)):
+        reverse = lags[by_pair.get((sources[index], targets[index]), [])]
+        within = lags[index] < briefest and (reverse > ALIKE * lags[index]).any()
+        shared[index] = within or (len(reverse) > 0 and clear[index] < FAINT)
     activity = population & (lags > briefest)  # Within a tick it follows only the events that were swapped.
     if activity.any():
         # Shared activity ties some pairs more than the null allows for, but not by much, and either both ways
@@ -80,3 +86,11 @@ def roles_of(posterior: Posterior) -> Roles:
 
     at_once = likely & ~shared & (dictionary.parts.rises[dictionary.starts[kernels.shapes]] < 2)
     return Roles(shared, matched(sources, targets, at_once) & ~loops)
+
+
+def _own_z_scores(posterior: Posterior) -> np.ndarray:
+    """Of each kernel's pair under its likeliest shape, less what the choice of that shape has gained."""
+    screen, kernels = posterior.screen, posterior.candidates
+    squares = screen.slopes.sum(axis=0) ** 2 / (screen.curvatures.sum(axis=0) + 1e-300)
+    z_scores = np.sqrt(np.maximum(squares + 2 * screen.log_occam.sum(axis=0), 0))
+    return z_scores[screen.shortlist.places[kernels.pairs]] * ~kernels.of_population

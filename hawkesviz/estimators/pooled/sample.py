@@ -21,7 +21,7 @@ from hawkesviz.model.features import add_features, total_integrals
 from hawkesviz.model.gains import Rates, plain_rates
 from hawkesviz.model.likelihood import on_paths
 from hawkesviz.model.points import Points, event_points, grouped, merge, probes, thread_parts
-from hawkesviz.model.timetable import Timetable, knot_values
+from hawkesviz.model.timetable import Timetable
 
 # Quadrature points for each event of the target. Their noise is then about a tenth of the events' own.
 EVEN_POINTS, KERNEL_POINTS = 1.0, 0.25
@@ -51,6 +51,8 @@ class Features(NamedTuple):
 
 
 class Sample:
+    """`values` are the present ones at the knots: a lull may show only once the edges are fitted."""
+
     def __init__(
         self,
         paths: Paths,
@@ -58,11 +60,12 @@ class Sample:
         dictionary: Dictionary,
         candidates: Candidates,
         units: np.ndarray,
+        values: np.ndarray,
     ) -> None:
         self.paths, self.timetable = paths, Timetable(paths, background)
         size, signs = paths.n_components, candidates.signs
         inhibited = np.bincount(candidates.targets[signs < 0], minlength=size) > 0
-        self.probed = inhibited | (knot_values(background, size).min(axis=1) < LULL / 2)
+        self.probed = inhibited | (values.min(axis=1) < LULL / 2)
         self.points, even, by_kernel = scored_events(paths), np.zeros(size), np.zeros(len(candidates))
         if self.probed.any():
             self.points, even, by_kernel = _quadrature(paths, dictionary, candidates, self.probed, inhibited)

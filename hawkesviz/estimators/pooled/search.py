@@ -147,6 +147,9 @@ class Search:
 
     def _refuted(self, log_odds: np.ndarray, absent: np.ndarray) -> np.ndarray:
         """The exact likelihood overrules the screening, until that has new evidence."""
+        if self.shared.age < 2:  # Verdicts from before shared activity had settled no longer hold.
+            self.refuted[:] = -np.inf
+            return np.zeros(len(log_odds), bool)
         known = np.minimum(self.refuted[self.survey.shortlist.pairs], log_odds)
         known[absent] = log_odds[absent]
         self.refuted[self.survey.shortlist.pairs] = known

@@ -27,6 +27,7 @@ LEAST_SHARE, LEAST_TOTAL = (
     0.02,
     0.04,
 )  # of the events, that one of those kernels and that all must account for
+HARMLESS = 0.7  # An excess of this z in all pairs makes no false edge, and slight misfits can leave as much.
 MAX_KERNELS = 4  # from the population, that are ever tried
 MAX_DIRECTIONS = 4  # of the empirical null
 CLIP, CLIPPED_VARIANCE = 2.5, 0.911  # A standard normal variable within ±CLIP has that variance.
@@ -153,7 +154,8 @@ class SharedActivity:
         octave = int(medians.argmax())
         # With one excess for all pairs, the lower quartile would be QUARTILE below the median.
         lowest, error = min(quartiles[octave] + QUARTILE, medians[octave]), 1.36 / np.sqrt(self.across.sum())
-        return octave if self.allowed[octave] and lowest > max(medians[octave] / 2.5, 4 * error) else None
+        clear = lowest > max(medians[octave] / 2.5, 4 * error, HARMLESS)
+        return octave if self.allowed[octave] and clear else None
 
     def _directed(
         self, pulls: np.ndarray, information: np.ndarray, shares: np.ndarray, mains: Candidates
