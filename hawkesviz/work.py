@@ -150,8 +150,11 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: s
             todo.clear()
 
     with serial_blas():
+        if len(todo) < 2:
+            drain()
+            return results
         extra = min(_threads.get(), len(todo)) - 1
-        share = max(_threads.get() // max(len(todo), 1), 1)
+        share = max(_threads.get() // len(todo), 1)
         with threads(share):
             helpers = [_pool().submit(copy_context().run, drain) for _ in range(extra)]
             try:

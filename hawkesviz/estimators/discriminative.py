@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy  # which loads optimize on first use, so that a prediction does not wait for it
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
@@ -139,21 +139,27 @@ def _ridge(
     """Held-out predictions at the best penalty, and the slopes and intercepts of the fit to all paths."""
     centre, spread = view.mean(axis=0), view.std(axis=0)
     spread[spread <= 1e-9 * np.abs(centre)] = np.inf
-    features = np.c_[(view - centre) / spread, np.ones(len(view))]
+    scaled = (view - centre) / spread
+    # The slopes lie in the span of the paths, which is the smaller problem where those are few.
+    basis = np.eye(view.shape[1])
+    if len(view) < len(basis):
+        basis = np.linalg.qr(scaled.T)[0]
+        scaled = scaled @ basis
+    features = np.c_[scaled, np.ones(len(view))]
     # Dividing by the class's share makes the fit a ratio of densities, as the likelihoods are.
     targets = targets / targets.mean(axis=0) - 1
     gram, links = features.T @ features, features.T @ targets
-    ridges = [np.diag(np.r_[np.full(view.shape[1], penalty * len(view)), 0]) for penalty in PENALTIES]
+    ridges = [np.diag(np.r_[np.full(basis.shape[1], penalty * len(view)), 0]) for penalty in PENALTIES]
     predictions = np.empty((len(ridges), *targets.shape))
     for fold in np.unique(folds):
         held = features[folds == fold]
         rest = gram - held.T @ held, links - held.T @ targets[folds == fold]
         for prediction, ridge in zip(predictions, ridges, strict=True):
             work.checkpoint()
-            prediction[folds == fold] = held @ solve(rest[0] + ridge, rest[1], assume_a="pos")
+            prediction[folds == fold] = held @ cho_solve(cho_factor(rest[0] + ridge), rest[1])
     best = ((predictions - targets) ** 2).sum(axis=(1, 2)).argmin()
-    fit = solve(gram + ridges[best], links, assume_a="pos")
-    slopes = fit[:-1] / spread[:, None]
+    fit = cho_solve(cho_factor(gram + ridges[best]), links)
+    slopes = basis @ fit[:-1] / spread[:, None]
     return predictions[best], slopes, fit[-1] - centre @ slopes
 
 

@@ -28,6 +28,8 @@ from hawkesviz.model.points import grouped
 from hawkesviz.model.recordings import clock_tick, joined, spread
 from hawkesviz.tables.cells import as_text
 
+EXACT_GAPS = 10_000  # Beyond, the exact p-value is slow, and the limiting one errs by under 0.004.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Goodness:
@@ -168,5 +170,6 @@ def _codes(fitted: Any, paths: Paths) -> np.ndarray:
 def _test(gaps: np.ndarray) -> tuple[float, float]:
     if not len(gaps):
         return np.nan, np.nan
-    result = stats.ks_1samp(-np.expm1(-gaps), lambda uniform: uniform)
+    method = "exact" if len(gaps) <= EXACT_GAPS else "asymp"
+    result = stats.ks_1samp(-np.expm1(-gaps), lambda uniform: uniform, method=method)
     return float(result.statistic), float(result.pvalue)

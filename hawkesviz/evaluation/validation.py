@@ -15,6 +15,7 @@ from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import check_paths
 
 CONFIDENCE = 0.95
+AT_ONCE = 2_000_000  # events and pairs in the folds that are fitted side by side, which take about 1 GB
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,19 +77,24 @@ def cross_validate(classifier: BaseEstimator, paths: Paths, folds: int = 5, seed
     # rarest in the fold that was taken out, and would do worse than chance.
     guesses = np.full((3, len(paths)), np.bincount(codes).argmax())
     options = {"force": True} if isinstance(classifier, Classifier) else {}
-    for index in range(folds):
+    if not all(split.training(index).any() for index in range(folds)):
+        raise ValueError(
+            "The paths share so many events that none is left to train on; cut windows that overlap less."
+        )
+
+    def guess(index: int) -> None:
         test, training = fold == index, split.training(index)
-        if not training.any():
-            raise ValueError(
-                "The paths share so many events that none is left to train on; cut windows that overlap less."
-            )
-        with work.step("Cross-validating", index, folds):
-            known = codes[training]
-            guesses[:2, test] = known[0]
-            if np.ptp(known):
-                predicted = clone(classifier).fit(paths[training]).predict(paths[test], **options)
-                guesses[0, test] = pd.Index(classes).get_indexer(predicted)
-                guesses[1, test] = _counts_only(features[training], known, features[test])
+        known = codes[training]
+        guesses[:2, test] = known[0]
+        if np.ptp(known):
+            predicted = clone(classifier).fit(paths[training]).predict(paths[test], **options)
+            guesses[0, test] = pd.Index(classes).get_indexer(predicted)
+            guesses[1, test] = _counts_only(features[training], known, features[test])
+
+    at_once = max(AT_ONCE // (paths.n_events + len(classes) * paths.n_components**2), 1)
+    for first in range(0, folds, at_once):
+        with work.step("Cross-validating", first // at_once, -(-folds // at_once)):
+            work.parallel(guess, range(folds)[first : first + at_once], "Cross-validating")
     scores = pd.DataFrame(
         [(wrong.mean(), *error_interval(wrong, units)) for wrong in guesses != codes],
         pd.Index([type(classifier).__name__, "Counts only", "Majority class"], name="method"),

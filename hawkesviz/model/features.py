@@ -80,6 +80,8 @@ class Wiring(NamedTuple):
     shape_starts: np.ndarray
     fed: np.ndarray  # the exponential channels that each component's events add to
     fed_starts: np.ndarray
+    by_source: np.ndarray  # all channels
+    source_starts: np.ndarray
 
 
 def _wire(terms: Terms, columns: np.ndarray, size: int) -> tuple[Shapes, Wiring]:
@@ -99,6 +101,7 @@ def _wire(terms: Terms, columns: np.ndarray, size: int) -> tuple[Shapes, Wiring]
         np.flatnonzero(exponential & (sources == size)),
     )
     order, fed_starts = grouped(np.concatenate([sources[own], np.arange(size).repeat(len(common))]), size)
+    by_source, source_starts = grouped(sources, size + 1)
     return shapes, Wiring(
         run_starts=_starts(run_targets, size),
         run_shapes=run_shapes.astype(np.uint32),
@@ -111,6 +114,8 @@ def _wire(terms: Terms, columns: np.ndarray, size: int) -> tuple[Shapes, Wiring]
         shape_starts=_starts(channel_shapes, len(shapes.means)),
         fed=np.concatenate([own, np.tile(common, size)])[order].astype(np.uint32),
         fed_starts=fed_starts.astype(np.uint32),
+        by_source=by_source,
+        source_starts=source_starts,
     )
 
 
@@ -161,9 +166,8 @@ def integrals(paths: Paths, terms: Terms, columns: np.ndarray, width: int) -> np
 
 def total_integrals(paths: Paths, terms: Terms) -> np.ndarray:
     """Each term's weight × ∫ x over all paths."""
-    keys = np.c_[terms.sources, terms.means, terms.rises, terms.falls]
-    _, first, channel = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    count, distinct = len(first), replace(terms[first], targets=0, weights=1)
+    distinct, channel = terms.channels()
+    count = len(distinct)
     totals, slots = np.zeros((2, count)), np.tile([0, count], len(paths))
     with work.threads(1):  # All paths add to the same slots.
         add_features(totals.ravel(), slots, paths, bounds(paths), distinct, np.arange(count), integrated=True)
@@ -183,7 +187,7 @@ def _walk(
     times, kinds, offsets, recordings, moments, order, strengths, _ = past
     means, families, reaches, densities, masses = shapes
     run_starts, run_shapes, run_columns, term_starts, channels, weights = wiring[:6]
-    sources, shape_of, shape_starts, fed, fed_starts = wiring[6:]
+    sources, shape_of, shape_starts, fed, fed_starts = wiring[6:11]
     table, decays, one = masses if integrated else densities, 1 / means, np.uint64(1)
     population = len(fed_starts) - 1
     sums, counts = np.zeros(len(sources)), np.zeros(population + 1)
@@ -282,6 +286,7 @@ def _walk_renewed(
     times, kinds, offsets, recordings, moments, order, strengths, _ = past
     sources, population = wiring.channel_sources, len(wiring.fed_starts) - 1
     ended = np.zeros(len(sources))  # for each channel, the integral of the effects that have ended
+    by_source, starts = wiring.by_source, wiring.source_starts
 
     def effect(channel: int, event: int, lag: float) -> float:
         if sources[channel] != kinds[event] and sources[channel] != population:
@@ -306,8 +311,9 @@ def _walk_renewed(
             first, event, ended[:] = offsets[recording], offsets[recording], 0.0
         while event < offsets[recording + 1] and times[event] < now:
             if integrated and event > first:
-                for channel in range(len(sources)):
-                    ended[channel] += effect(channel, event - 1, times[event] - times[event - 1])
+                for source in (np.int64(kinds[event - 1]), population):
+                    for channel in by_source[starts[source] : starts[source + 1]]:
+                        ended[channel] += effect(channel, event - 1, times[event] - times[event - 1])
             event += 1
         if event == first:
             continue

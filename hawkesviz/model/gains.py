@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from hawkesviz.model.points import Points
+from hawkesviz import work
+from hawkesviz.model.points import Points, thread_parts
 from hawkesviz.model.timetable import Nodes, Positions, Timetable
 
 
@@ -39,7 +40,13 @@ def plain_rates(
     timetable: Timetable, positions: Positions, targets: np.ndarray, baseline: np.ndarray, values: np.ndarray
 ) -> Rates:
     """`values` are those of all factors, components by knots, and `positions` those of the points."""
-    at_points = baseline[targets] * _product(positions, targets, values)
+    at_points = np.empty(len(targets))
+
+    def fill(part: slice) -> None:
+        own = Positions(*(field[part] for field in positions))
+        _multiply(own, targets[part], baseline, values, at_points[part])
+
+    work.parallel(fill, thread_parts(len(targets)))
     return Rates(at_points, place_factors(timetable, values) * baseline)
 
 
@@ -76,14 +83,15 @@ def draw(random: np.random.Generator, beliefs: np.ndarray, n_samples: int) -> np
 
 
 @njit(cache=True, nogil=True)
-def _product(positions: Positions, targets: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _multiply(
+    positions: Positions, targets: np.ndarray, baseline: np.ndarray, values: np.ndarray, rates: np.ndarray
+) -> None:
     before, after, along = positions
-    product = np.ones(len(targets))
     for point, target in enumerate(targets):
+        rates[point] = baseline[target]
         for factor in range(along.shape[1]):
             low = values[target, before[point, factor]]
-            product[point] *= low + along[point, factor] * (values[target, after[point, factor]] - low)
-    return product
+            rates[point] *= low + along[point, factor] * (values[target, after[point, factor]] - low)
 
 
 # A belief is its mean (gain) and its variance over its mean (spread).

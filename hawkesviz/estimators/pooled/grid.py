@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from hawkesviz import work
+
+BLOCK = 1000  # laws that a thread takes at a time
 WIDTH = 0.35  # of the Gaussian at a point, in grid spacings: they then add up to a nearly smooth density
+
+
+def blocks(count: int, classes: int = 1) -> list[slice]:
+    """Runs of that many coefficients, whose laws in all `classes` stay in the processor's cache."""
+    length = max(BLOCK // classes, 1)
+    return [slice(start, start + length) for start in range(0, count, length)]
 
 
 def cubic_steps(low: float, high: float, count: int) -> np.ndarray:
@@ -40,9 +49,13 @@ class Grid:
 
         That is the shape of a Poisson likelihood; as `skew` goes to 0 it becomes a parabola.
         """
-        flat = (array.flatten() for array in (origin, slope, curvature, skew))
-        shape = len(origin), origin[0].size, len(self.values)
-        return Mixture(*(part.reshape(shape) for part in _weigh(*flat, self.values, self.widths)))
+        flat = np.array([origin, slope, curvature, skew]).reshape(4, -1)
+        parts = np.empty((3, origin.size, len(self.values)))
+        work.parallel(
+            lambda block: _weigh(*flat[:, block], self.values, self.widths, *parts[:, block]),
+            blocks(origin.size),
+        )
+        return Mixture(*parts.reshape(3, len(origin), origin[0].size, len(self.values)))
 
 
 @dataclass(frozen=True)
@@ -104,9 +117,10 @@ def _weigh(
     skews: np.ndarray,
     centres: np.ndarray,
     widths: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    shape = len(origins), len(centres)
-    likelihoods, means, variances = np.empty(shape), np.empty(shape), np.empty(shape)
+    likelihoods: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
+) -> None:
     logs, kept = np.empty(len(centres)), np.empty(len(centres))
     for entry in range(len(origins)):
         slope, curvature, skew = slopes[entry], curvatures[entry], skews[entry]
@@ -133,4 +147,3 @@ def _weigh(
         for point in range(len(centres)):
             log = min(logs[point] - top, 100.0)
             likelihoods[entry, point] = np.exp(log) * np.sqrt(kept[point]) if log > -40 else 1e-18
-    return likelihoods, means, variances

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hawkesviz.estimators.pooled.posterior import FLAT, Posterior
+from hawkesviz.estimators.pooled.posterior import Posterior
+from hawkesviz.estimators.pooled.profiles import FLAT
 from hawkesviz.model.background import Background, Profile
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.kernels import NO_TERMS, Terms

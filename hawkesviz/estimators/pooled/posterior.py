@@ -10,7 +10,7 @@ from hawkesviz.estimators.pooled.candidates import Candidates, units
 from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply, expand
 from hawkesviz.estimators.pooled.gains import first_variances, variance_step
 from hawkesviz.estimators.pooled.marks import slope_step
-from hawkesviz.estimators.pooled.profiles import FREE, Factor, knot_step, without_knots
+from hawkesviz.estimators.pooled.profiles import FREE, Factor, KnotSteps, without_knots
 from hawkesviz.estimators.pooled.propagation import Marginals, Propagation
 from hawkesviz.estimators.pooled.residuals import Sources, Unexplained
 from hawkesviz.estimators.pooled.sample import LULL, Sample
@@ -32,7 +32,6 @@ SEARCH_ROUNDS, MAX_ROUNDS = 12, 24  # After the first number the kernels are lef
 SETTLED = 0.5  # the log-likelihood, for each row, of a step that is too small to matter: one standard error
 ROUGHLY = 20.0  # and of one that leaves little for the next
 SETTLED_SEARCH = 4.0  # the log-odds of a change of the kernels that is too small to matter
-FLAT = 0.01  # the range of a factor's values
 STIFF = 100.0  # the log-likelihood of a step that shows, if it recurs in vain, that its row cannot settle
 BINS_AN_OCTAVE = 4  # They then resolve the narrowest shape. A given exponential needs half as many.
 # A classifier scores every path under every class, which inhibition makes a hundred times slower.
@@ -239,10 +238,8 @@ class Posterior:
         expansion, layout = Expansion(*map(np.array, zip(*parts, strict=True))), Layout.of(self.parameters)
         del parts
         gains, row, knots = layout
-        # A factor that the edges have made flat stays so.
-        factors = [factor for factor in self.factors if np.ptp(values[..., factor.knots]) > FLAT]
-        step = np.zeros_like(expansion.gradient)
-        step[..., knots], knot_variances = knot_step(expansion, step, values, factors, self.freed)
+        knot_steps, step = KnotSteps(expansion, values, self.factors), np.zeros_like(expansion.gradient)
+        step[..., knots], knot_variances = knot_steps.after(step, self.freed)
         # As a silent stretch nears 0 the expansion loses sight of it, and the evidence would come and go.
         self.freed = (knot_variances >= FREE) & (self.n_rounds >= 2)
         alone = np.einsum("...ii->...i", expansion.information[..., row, row]) + 1e-100
@@ -257,8 +254,7 @@ class Posterior:
         limit_rows(own, rows, self.counts / self.durations[:, None])
         # An inhibition deepens by about one factor of e at a time, until it has silenced its target.
         np.minimum(own, alone / (expansion.cubes[..., row] + 1e-300) + rows, out=own, where=self._inhibitory)
-        step[..., knots] = 0
-        step[..., knots] = knot_step(expansion, step, values, factors, self.freed)[0]
+        step[..., knots] = knot_steps.after(step, self.freed)[0]
         moves = expansion.size_of(step)
         step[..., gains.stop :] *= trusted_shares(moves, self.counts)[..., None]
         if not self.searching:

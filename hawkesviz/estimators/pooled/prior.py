@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from hawkesviz.estimators.pooled.grid import Grid
+from hawkesviz import work
+from hawkesviz.estimators.pooled.grid import Grid, blocks
 from hawkesviz.estimators.pooled.shortlist import Shortlist
 
 SCATTERS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
@@ -96,11 +97,16 @@ class Prior:
             )
         return seen.values
 
-    def left_out(self, laws: np.ndarray, repeats: np.ndarray) -> np.ndarray:
-        """The `laws` if each size had not taught the prior. A lone faint edge would vouch for itself."""
-        own = laws.mean(axis=0)
-        own = own @ self._smoother(repeats @ own)
-        return _normalised(laws * (1 - own / (repeats @ own + PSEUDO_COUNT * self.first_levels)))
+    def leave_out(self, laws: np.ndarray, repeats: np.ndarray) -> None:
+        """Correct each of the `laws` for what it taught the prior, or a faint edge vouches for itself."""
+        counts = (repeats @ laws).mean(axis=0)
+        smoother = self._smoother(counts)
+        shares = smoother / (counts @ smoother + PSEUDO_COUNT * self.first_levels)
+
+        def correct(block: slice) -> None:
+            laws[:, block] = _normalised(laws[:, block] * (1 - laws[:, block].mean(axis=0) @ shares))
+
+        work.parallel(correct, blocks(len(repeats), len(laws)))
 
     def _smoother(self, counts: np.ndarray) -> np.ndarray:
         """As a density estimate would smooth these `counts` of one class's values."""
@@ -121,30 +127,34 @@ class Prior:
         return np.pad(features, ((0, 0), (1, 0), (0, 0))), np.pad(np.c_[size**0, size], ((1, 0), (0, 0)))
 
     def _usage(self, evidence: np.ndarray, transition: np.ndarray, repeats: np.ndarray) -> Usage:
-        messages, levels = evidence @ transition.T, self.levels
-        for message in messages:
-            levels = levels * message
-            levels /= levels.sum(axis=1, keepdims=True)
-        others, size = levels / (messages + 1e-300), len(transition)
-        values = others @ transition
-        values *= evidence
-        others *= repeats[:, None]
-        return Usage(values, repeats @ levels, others.reshape(-1, size).T @ evidence.reshape(-1, size))
+        values, size = np.empty(evidence.shape), len(transition)
+
+        def of_block(block: slice) -> tuple[np.ndarray, np.ndarray]:
+            own = np.ascontiguousarray(evidence[:, block])
+            messages, levels = own @ transition.T, self.levels
+            for message in messages:
+                levels = _normalised(levels * message)
+            others = levels / (messages + 1e-300)
+            np.multiply(others @ transition, own, out=values[:, block])
+            others *= repeats[block, None]
+            return repeats[block] @ levels, others.reshape(-1, size).T @ own.reshape(-1, size)
+
+        levels, pairs = zip(*work.parallel(of_block, blocks(len(repeats), len(evidence))), strict=True)
+        return Usage(values, np.sum(levels, axis=0), np.sum(pairs, axis=0))
 
     def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray, counts: np.ndarray) -> None:
-        """One step of iterative scaling."""
+        """A double step of iterative scaling: the tables explain much the same data, so they would creep."""
         grid, smoother = self.grid, self._smoother(counts)
 
-        def scaled(table: np.ndarray, used: np.ndarray, due: np.ndarray, power: int = 1) -> np.ndarray:
-            counts = table * ((used + 1e-9) / (due + 1e-9)) ** power
+        def scaled(table: np.ndarray, used: np.ndarray, due: np.ndarray) -> np.ndarray:
+            counts = table * ((used + 1e-9) / (due + 1e-9)) ** 2
             return counts * (used.sum(axis=-1) / counts.sum(axis=-1))[..., None]
 
         used, due = moves * seen.pairs, moves * expected.pairs
         levels = scaled(self.levels, seen.levels, expected.levels) @ smoother
         fresh = scaled(self.fresh, used[-1].sum(axis=0), due[-1].sum(axis=0)) @ smoother
-        # The moves explain much the same data, so their chances would creep: they take double steps.
         used, due = (np.add.reduceat(counts.sum(axis=2), [0, 1], axis=1).T for counts in (used, due))
-        chances = scaled(self.chances, used, due, power=2)
+        chances = scaled(self.chances, used, due)
         self.levels = _normalised(levels + PSEUDO_COUNT * self.first_levels)
         self.fresh = _normalised(fresh + PSEUDO_COUNT * grid.broad)
         self.chances = _normalised(chances + PSEUDO_COUNT * self.first_chances)

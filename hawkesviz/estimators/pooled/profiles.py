@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from hawkesviz import work
 from hawkesviz.estimators.pooled.expansion import Expansion, Layout, apply
 from hawkesviz.model.background import Background
 
@@ -14,6 +15,7 @@ DISTINCT, FREE = 0.15, 10.0  # variances of a log value
 # the span. That one may be wide, since neighbouring knots measure it together.
 ABRUPT, SMOOTH, LASTING = 0.2, 5.0, 0.25
 TAIL_DEGREES = 3.0  # of freedom, of the Student law of those deviations
+FLAT = 0.01  # the range of a factor's values
 EVIDENCE = 5.0  # the log Bayes factor that a spread needs over none at all
 
 
@@ -38,25 +40,63 @@ class Factor(NamedTuple):
         return factors
 
 
-def knot_step(
-    expansion: Expansion, step: np.ndarray, values: np.ndarray, factors: list[Factor], freed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """After a `step` in the rest: the relative change of each factor in turn, and its prior variance.
+class Curvature(NamedTuple):
+    """The information on profiles, with the axes along which it and their prior covariance are diagonal."""
 
-    Factors whose knots are `freed` have the variance FREE, whatever the evidence.
-    """
-    step, first, variances = step.copy(), step.shape[-1] - values.shape[-1], np.zeros(values.shape[-1])
-    for own, root in factors:
-        if own.stop > own.start + 1:
-            columns = slice(first + own.start, first + own.stop)
-            score, information = (
-                expansion.slope_after(step)[..., columns],
-                expansion.information[..., columns, columns],
+    information: np.ndarray
+    strengths: np.ndarray
+    axes: np.ndarray
+    loadings: np.ndarray  # the information times the axes
+
+    @classmethod
+    def of(cls, information: np.ndarray, root: np.ndarray) -> "Curvature":
+        """The prior covariance is a multiple of `root` rootᵀ."""
+        strengths, axes = np.linalg.eigh(root.T @ information @ root)
+        axes = root @ axes
+        return cls(information, np.maximum(strengths, 0), axes, information @ axes)
+
+
+class KnotSteps:
+    """Steps in the `factors` from one `expansion` at these `values`."""
+
+    def __init__(self, expansion: Expansion, values: np.ndarray, factors: list[Factor]) -> None:
+        self.expansion, self.values = expansion, values
+        self.first = expansion.gradient.shape[-1] - values.shape[-1]
+        # A factor that the edges have made flat stays so.
+        self.factors = [
+            (own, self._curvature(own, root))
+            for own, root in factors
+            if own.stop > own.start + 1 and np.ptp(values[..., own]) > FLAT
+        ]
+
+    def after(self, step: np.ndarray, freed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """After a `step` in the rest: the relative change of each factor in turn, and its prior variance.
+
+        Factors whose knots are `freed` have the variance FREE, whatever the evidence.
+        """
+        step, variances = step.copy(), np.zeros(self.values.shape[-1])
+        step[..., self.first :] = 0
+        for own, curvature in self.factors:
+            score = self.expansion.slope_after(step)[..., self._columns(own)]
+            step[..., self._columns(own)], variances[own] = _profile_step(
+                self.values[..., own], score, curvature, bool(freed[own].any())
             )
-            step[..., columns], variances[own] = _profile_step(
-                values[..., own], score, information, root, bool(freed[own].any())
-            )
-    return step[..., first:], variances
+        return step[..., self.first :], variances
+
+    def _columns(self, knots: slice) -> slice:
+        return slice(self.first + knots.start, self.first + knots.stop)
+
+    def _curvature(self, knots: slice, root: np.ndarray) -> Curvature:
+        columns, identity = self._columns(knots), np.eye(len(root))
+        centring = identity - 1 / len(identity)  # a factor's level is the baseline's business
+
+        def of_class(code: int) -> Curvature:
+            # At a knot with no events the information is 0, and the curvature in its log is minus the score.
+            empty = np.maximum(-self.expansion.gradient[code, :, columns], 0)[..., None] * identity
+            information = self.expansion.information[code, :, columns, columns] + empty
+            return Curvature.of(centring @ information @ centring, root)
+
+        return Curvature(*map(np.array, zip(*work.parallel(of_class, range(len(self.values))), strict=True)))
 
 
 def without_knots(expansion: Expansion, layout: Layout, step: np.ndarray, variances: np.ndarray) -> Expansion:
@@ -73,18 +113,15 @@ def without_knots(expansion: Expansion, layout: Layout, step: np.ndarray, varian
 
 
 def _profile_step(
-    values: np.ndarray, score: np.ndarray, information: np.ndarray, root: np.ndarray, free: bool
+    values: np.ndarray, score: np.ndarray, curvature: Curvature, free: bool
 ) -> tuple[np.ndarray, float]:
     """The change that takes a factor's log values, classes by targets by knots, to their posterior mean.
 
     With it comes the variance by which one target's values may differ from those of the others.
     """
-    identity = np.eye(values.shape[-1])
-    centring = identity - 1 / len(identity)  # a factor's level is the baseline's business
-    # Where a knot has no events the information is 0, and the curvature in its log is minus the score.
-    information = centring @ (information + np.maximum(-score, 0)[..., None] * identity) @ centring
-    logs = np.log(values) @ centring
-    means, variance = _pool(score + apply(information, logs), information, logs, root, free)
+    information, logs = curvature.information, np.log(values)
+    logs -= logs.mean(axis=-1, keepdims=True)
+    means, variance = _pool(score + apply(information, logs), curvature, logs, free)
     # The likelihood does not see the level, so the step leaves that of the well-measured knots alone.
     change, weights = means - logs, values * np.einsum("...ii->...i", information).sum(axis=(0, 1)) + 1e-300
     change -= (np.vecdot(change, weights) / weights.sum(axis=-1))[..., None]
@@ -92,20 +129,18 @@ def _profile_step(
 
 
 def _pool(
-    linear: np.ndarray, information: np.ndarray, current: np.ndarray, root: np.ndarray, free: bool = False
+    linear: np.ndarray, curvature: Curvature, current: np.ndarray, free: bool = False
 ) -> tuple[np.ndarray, float]:
     """The posterior mean of profiles x with log-likelihoods linear·x - ½ x·information·x.
 
     Profiles along the first axis scatter around a parent, and so on upwards: classes around their target's
     profile, targets around the common one, and that around a flat one. Each scatter is Gaussian with the
     variance that has the most evidence, which is 0 unless the data ask for more. The first has the
-    covariance `root` rootᵀ times that, and in the others knots are independent.
+    covariance of the `curvature` times that, and in the others knots are independent.
     """
     parent = current.mean(axis=0) if current.ndim > 1 else np.zeros_like(current)
-    strengths, axes = np.linalg.eigh(root.T @ information @ root)
-    strengths, axes = np.maximum(strengths, 0), root @ axes
-    project, loadings = axes.swapaxes(-1, -2), information @ axes
-    pulls, inherited, variance = apply(project, linear), 0.0, np.nan
+    information, strengths, axes, loadings = curvature
+    pulls, inherited, variance = apply(axes.swapaxes(-1, -2), linear), 0.0, np.nan
     for _ in range(2):  # the variance depends on the parent, and the parent on the variance
         squares = (pulls - apply(loadings.swapaxes(-1, -2), parent)) ** 2
         evidence = _evidence(squares.ravel(), strengths.ravel())
@@ -121,7 +156,8 @@ def _pool(
         if current.ndim > 1:
             left = information - (loadings * spreads[..., None, :]) @ loadings.swapaxes(-1, -2)
             pull = linear - apply(loadings, spreads * pulls)
-            parent, inherited = _pool(pull.sum(axis=0), left.sum(axis=0), parent, np.eye(len(root)))
+            above = Curvature.of(left.sum(axis=0), np.eye(left.shape[-1]))
+            parent, inherited = _pool(pull.sum(axis=0), above, parent)
     means = parent + apply(axes, spreads * (pulls - apply(loadings.swapaxes(-1, -2), parent)))
     of_all_targets = current.ndim == 2 and len(current) > 1
     return means, variance if of_all_targets else variance + inherited

@@ -19,7 +19,7 @@ from hawkesviz.estimators.pooled.search import Screen
 
 SWEEPS = 3  # that the sites need for one expansion
 MAX_SWEEPS = 16  # Faint edges teach the prior slowly, so sweeps go on while their probabilities move
-STEADY = 0.004  # by more than this share of their sum.
+STEADY = 0.002  # by more than this share of their sum.
 DAMPING = 0.6
 STALE = 2.0  # the most precision that an old site keeps, over that of the new posterior
 # Excitation beyond 1 is rare, but a kernel that silences its target can be very deep.
@@ -198,7 +198,8 @@ class Propagation:
         before = self.contexts[:, listed.targets, listed.sources]
         contexts = np.c_[before, np.zeros(len(before), np.uint8)]
         laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
-        pairs = replace(points, weights=self.edge_prior.left_out(laws, repeats))[:-1]
+        self.edge_prior.leave_out(laws, repeats)
+        pairs = replace(points, weights=laws)[:-1]
         if learn:
             after = self.edge_prior.new_contexts(pairs.weights, before, listed)
             self.contexts[:, listed.targets, listed.sources] = after

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from hawkesviz import work
 from hawkesviz.estimators.pooled.expansion import mean_slopes
 from hawkesviz.estimators.pooled.sample import LULL
 from hawkesviz.estimators.pooled.state import State
@@ -54,9 +55,9 @@ class Sources(NamedTuple):
         widths = clock[-1] / np.ceil(
             clock[-1] / np.minimum(widths, min(paths.end_times.max(), clock[-1] / 16)) - 1e-6
         )
-        factors = _allan_factors(paths.times + clock[paths.owners], paths.kinds, size, widths) / (
-            counts[:, None] + 1
-        )
+        times = paths.times + clock[paths.owners]
+        sums = work.parallel(lambda width: _allan_sums(times, paths.kinds, size, width), widths)
+        factors = np.transpose(sums) / (counts[:, None] + 1)
         steps = np.log2(lags / lags[0])
         clustering = np.array([np.interp(steps, np.arange(len(widths)), own) for own in factors])
         # A path starts with no history, so its features rise at first.
@@ -145,19 +146,16 @@ def _weights(
 
 
 @njit(cache=True, nogil=True)
-def _allan_factors(times: np.ndarray, kinds: np.ndarray, size: int, widths: np.ndarray) -> np.ndarray:
+def _allan_sums(times: np.ndarray, kinds: np.ndarray, size: int, width: float) -> np.ndarray:
     """Half the sum of squared differences between neighbouring windows' counts. Drift hardly moves it."""
-    sums = np.zeros((size, len(widths)))
-    for index, width in enumerate(widths):
-        windows, counts, earlier = np.full(size, -9), np.zeros(size), np.zeros(size)
-        for time, source in zip(times, kinds):  # noqa: B905  Numba's zip takes no keywords.
-            window = int(time / width * (1 - 1e-12))
-            if window != windows[source]:
-                earlier[source] = counts[source] if window == windows[source] + 1 else 0.0
-                windows[source], counts[source] = window, 0.0
-            sums[source, index] += 2 * counts[source] + 1 - earlier[source]
-            counts[source] += 1
-        # The first and the last window have only one neighbour.
-        first = np.bincount(kinds[: np.searchsorted(times, width)], minlength=size)
-        sums[:, index] -= (first**2 + counts**2 * (windows == windows.max())) / 2
-    return sums
+    windows, counts, earlier, sums = np.full(size, -9), np.zeros(size), np.zeros(size), np.zeros(size)
+    for time, source in zip(times, kinds):  # noqa: B905  Numba's zip takes no keywords.
+        window = int(time / width * (1 - 1e-12))
+        if window != windows[source]:
+            earlier[source] = counts[source] if window == windows[source] + 1 else 0.0
+            windows[source], counts[source] = window, 0.0
+        sums[source] += 2 * counts[source] + 1 - earlier[source]
+        counts[source] += 1
+    # The first and the last window have only one neighbour.
+    first = np.bincount(kinds[: np.searchsorted(times, width)], minlength=size)
+    return sums - (first**2 + counts**2 * (windows == windows.max())) / 2

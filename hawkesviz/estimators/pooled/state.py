@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from hawkesviz import work
 from hawkesviz.estimators.pooled.sample import Sample
 from hawkesviz.model.gains import Drive, drive
 from hawkesviz.model.link import link, link_and_slopes, link_slope
 from hawkesviz.model.points import Points
+
+PART = 200_000  # points that a thread adds up at a time
 
 
 class Parameters(NamedTuple):
@@ -56,11 +59,16 @@ class State:
     @cached_property
     def _totals(self) -> Totals:
         size = len(self.baseline)
-        totals = Totals(
-            np.zeros(size), np.zeros(size), np.zeros(size), np.zeros((2, size)), np.zeros((3, size))
-        )
-        _add_up(self.sample.points, self.sample.densities, self.background, self.triggered, totals)
-        return totals
+
+        def of_part(first: int) -> Totals:
+            part = slice(first, first + PART)
+            totals = Totals._make([*np.zeros((3, size)), np.zeros((2, size)), np.zeros((3, size))])
+            points = Points(*(field[part] for field in self.sample.points))
+            _add_up(points, self.sample.densities[part], self.background[part], self.triggered[part], totals)
+            return totals
+
+        parts = work.parallel(of_part, range(0, len(self.triggered) + 1, PART))
+        return Totals(*(np.sum(field, axis=0) for field in zip(*parts, strict=True)))
 
     @property
     def log_likelihoods(self) -> np.ndarray:
