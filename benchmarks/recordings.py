@@ -17,17 +17,12 @@ from tests import cases
 from tests.scoring import against_the_truth
 
 
-def run(case, seed):
-    random = np.random.default_rng([seed, len(case.__name__)])
-    return against_the_truth(case(random, int(random.integers(8, 21)), int(random.integers(40_000, 75_000))))
-
-
 def simulated(seeds, only):
     every = []
     for case in cases.WITH_EDGES + cases.WITHOUT_EDGES:
         if only and case.__name__ not in only:
             continue
-        runs = pd.DataFrame([run(case, seed) for seed in seeds])
+        runs = pd.DataFrame([against_the_truth(cases.drawn(case, seed)) for seed in seeds])
         sums, tolerance = runs.sum(), runs.tolerance[0]
         false = sums["false"] / max(sums.absent, 1)
         if sums.edges:

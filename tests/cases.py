@@ -416,3 +416,9 @@ WITHOUT_EDGES = (
     subjects,
     two_populations,
 )
+
+
+def drawn(case, seed):
+    """With 8 to 20 components, and 40,000 to 75,000 events."""
+    random = np.random.default_rng([seed, len(case.__name__)])
+    return case(random, int(random.integers(8, 21)), int(random.integers(40_000, 75_000)))

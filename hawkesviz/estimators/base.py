@@ -33,7 +33,6 @@ class Network(BaseEstimator):
         """Keep what a forecast needs to know of the training data."""
         self.duration_ = float(paths.end_times.sum())
         self.mean_rates_ = np.bincount(paths.kinds, minlength=paths.n_components) / self.duration_
-        self.longest_silence_ = _longest_silence(paths)
 
     def _adopt(self, model: HawkesModel) -> None:
         self.model_, self.components_ = model, model.names
@@ -68,7 +67,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
             )
         self.training_range_ = TrainingRange.of(paths, codes)
         self.duration_, self.mean_rates_ = np.bincount(codes, paths.end_times), self.training_range_.rates
-        self.longest_silence_ = _longest_silence(paths)
         return codes
 
     def _adopt(self, mixture: HawkesMixture) -> None:
@@ -111,14 +109,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 stacklevel=2,
             )
         return float(np.average(best == codes, weights=sample_weight))
-
-
-def _longest_silence(paths: Paths) -> float:
-    """The longest time from an event to the next one, or to the end of its path."""
-    gaps, busy = np.diff(paths.times, append=0), np.diff(paths.offsets) > 0
-    lasts = paths.offsets[1:][busy] - 1
-    gaps[lasts] = paths.end_times[busy] - paths.times[lasts]
-    return float(gaps.max(initial=0))
 
 
 def _kernel(

@@ -130,7 +130,7 @@ class _Sampler:
         if model.baseline.sum() * horizon > self.limit:
             raise self._too_many()
         rules, *laws = thinning.rules(model.process, model.marks)
-        self.rules = rules._replace(endless=uncertain.endless & ~cut.any(axis=0)), *laws
+        self.rules = rules._replace(endless=rules.endless & ~cut.any(axis=0)), *laws
         # Edges come first among a process's terms, and shared activity after them.
         cells = np.ravel_multi_index(uncertain.pairs, cut.shape)
         self.edge_of = np.searchsorted(cells, edges.targets * len(cut) + edges.sources)

@@ -19,8 +19,6 @@ from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.tables.cells import as_text
 
 INTERVAL_WIDTH = 2 * ndtri(0.95)  # of a 90% interval, in standard deviations
-STOP = 20  # mean gaps. A Poisson process is silent for so long once in 500 million times.
-RARE = 0.01  # With a larger chance of a stop, there were too few steps to rule it out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +31,6 @@ class UncertainModel:
     relative_errors: np.ndarray
     duration: float  # of the training data; infinite if that is not known
     mean_rates: np.ndarray  # of each component in the training data
-    longest_silence: float  # there; infinite if that is not known
 
     @property
     def pairs(self) -> tuple[np.ndarray, ...]:
@@ -44,16 +41,6 @@ class UncertainModel:
     def variances(self) -> np.ndarray:
         """Of the `effects`."""
         return self.effects**2 * self.probabilities * (self.relative_errors**2 + 1 - self.probabilities)
-
-    @property
-    def endless(self) -> np.ndarray:
-        """Under renewal, the components whose events are always followed by another.
-
-        No data reach beyond the longest gap, so a fit leaves a small chance at each step that nothing
-        follows. If the data never fell silent, that would end many long futures for no reason.
-        """
-        never_stopped = self.model.renewal and self.mean_rates.sum() < STOP / self.longest_silence
-        return (np.exp(-self.model.adjacency.clip(0).sum(axis=0)) < RARE) & never_stopped
 
     def edge_factors(self, random: np.random.Generator, n_samples: int) -> np.ndarray:
         """What multiplies each edge: samples by edges."""
@@ -90,8 +77,7 @@ def uncertain_models(fitted: Any) -> list[UncertainModel]:
             errors = 1 / np.sqrt(1 + effects * mean_rates[pairs[1]] * duration)
         model = _with_drift(network.model, duration)
         errors *= effects != 0
-        silence = getattr(fitted, "longest_silence_", np.inf)
-        found.append(UncertainModel(model, effects, probabilities, errors, duration, mean_rates, silence))
+        found.append(UncertainModel(model, effects, probabilities, errors, duration, mean_rates))
     return found
 
 

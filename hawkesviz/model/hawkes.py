@@ -46,6 +46,8 @@ class HawkesModel:
         Simulations draw them from their baseline and its course, with no gain.
     renewal : whether each event ends the effects of all earlier ones, as when one actor does one thing
         after another. This is a Markov renewal process, and its weights may be far above 1.
+    endless : under `renewal`, whether the actor never rests. Simulated paths then begin with a step, and
+        a step that is nearly always followed by another always is.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class HawkesModel:
     marks: Marks | None = None
     inputs: tuple[str, ...] = ()
     renewal: bool = False
+    endless: bool = False
 
     def __post_init__(self) -> None:
         adjacency = checks.finite("adjacency", self.adjacency)
@@ -96,6 +99,8 @@ class HawkesModel:
             raise ValueError("marks must be hawkesviz.Marks, or None.")
         if self.renewal and ((adjacency < 0).any() or (self.kernels.weights < 0).any() or len(self.shared)):
             raise ValueError("A renewal model has only positive edges, and no shared terms.")
+        if self.endless and not self.renewal:
+            raise ValueError("Only a renewal model can be endless.")
         inputs = component_indices(self.names, "input", self.inputs)
         if inputs and (adjacency[inputs].any() or np.isin(self.shared.targets, inputs).any()):
             raise ValueError("Nothing acts on inputs, so their rows of adjacency must be 0.")
@@ -155,7 +160,7 @@ class HawkesModel:
     @cached_property
     def process(self) -> Process:
         terms, inputs = Terms.join([self.edges, self.shared]), tuple(map(self.names.index, self.inputs))
-        return Process(self.baseline, self.background or CONSTANT, terms, inputs, self.renewal)
+        return Process(self.baseline, self.background or CONSTANT, terms, inputs, self.renewal, self.endless)
 
     @property
     def spectral_radius(self) -> float:

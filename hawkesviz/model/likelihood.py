@@ -34,6 +34,7 @@ class Process(NamedTuple):
     terms: Terms
     inputs: tuple[int, ...] = ()  # the components that are not scored, and have no gain
     renewal: bool = False
+    endless: bool = False
 
     @property
     def inhibited(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from hawkesviz.model import thinning
 from hawkesviz.model.clusters import cluster
 from hawkesviz.model.likelihood import Process
 from hawkesviz.model.marks import Marks
-from hawkesviz.model.thinning import NO_LEGACY, NOTHING_ADDED
+from hawkesviz.model.thinning import NO_LEGACY, NOTHING_ADDED, UNPROMPTED
 from hawkesviz.model.timetable import Timetable
 
 BATCH = 128  # Paths that share a random stream. It is fixed, so that threads do not change the result.
@@ -208,7 +208,8 @@ def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np
             labels.append(label)
             paths.append(events)
         sizes = [len(times) for times, *_ in paths]
-        return np.array(labels), np.array(sizes), *map(np.concatenate, zip(*paths, strict=True))
+        times, kinds, parents, marks = map(np.concatenate, zip(*paths, strict=True))
+        return np.array(labels), np.array(sizes), times, kinds, np.maximum(parents, UNPROMPTED), marks
 
     return sample
 

@@ -19,6 +19,9 @@ from hawkesviz.model.points import grouped
 
 # As parents. A proposal of the k-th added event has the parent ADDED - k.
 UNPROMPTED, INHERITED, ADDED = -1, -2, -3
+# No data reach beyond the longest gap, so a fit leaves a small chance at each step that nothing follows.
+RARE = 0.05  # A larger chance of a stop is taken as real, even for an actor who never rests.
+TRIES = 4  # for a next step, which then all fail once in 100,000 steps or less
 
 
 class Rules(NamedTuple):
@@ -37,7 +40,7 @@ class Rules(NamedTuple):
     of_background: np.ndarray
     inhibited: np.ndarray  # for each target
     renewal: bool
-    endless: np.ndarray  # for each source, whether an event that proposes nothing gets a second try
+    endless: np.ndarray  # for each source, whether an event that proposes nothing tries again
 
 
 class MarkLaw(NamedTuple):
@@ -79,7 +82,7 @@ def rules(process: Process, marks: Marks | None) -> tuple[Rules, Shapes, MarkLaw
     own = terms.targets, sources, terms.scales, terms.rises, terms.falls, shape_of
     inhibited = np.bincount(terms.targets, terms.weights < 0, size) > 0
     orders = *grouped(sources, size + 1), *grouped(terms.targets, size)
-    endless = np.zeros(size, bool)
+    endless = process.endless & (np.bincount(sources, terms.weights, size)[:size] > -np.log(RARE))
     return Rules(*own, *orders, terms.of_background, inhibited, process.renewal, endless), shapes, law
 
 
@@ -153,6 +156,9 @@ def thin(
     for index, time in enumerate(added.times):
         heapq.heappush(queue, (time, added.kinds[index], ADDED - index))
     lags, room = legacy.lags, limit + len(queue) + 1
+    if own.endless.any() and not len(lags):  # The path opens on a step that some earlier one has led to.
+        steps = np.flatnonzero(own.endless)
+        heapq.heappush(queue, (0.0, steps[int(random.random() * len(steps))], INHERITED))
     for term, channel in enumerate(legacy.channels):
         masses = legacy.masses[channel]
         for _ in range(how_many(weights[term] * masses[-1]) if len(queue) <= room else 0):
@@ -205,8 +211,9 @@ def thin(
         parents.append(parent)
         previous.append(latest[target])
         latest[target] = latest[size] = event
-        if not propose(target, strength, now, event) and own.endless[target]:
-            propose(target, strength, now, event)
+        for _ in range(TRIES if own.endless[target] else 1):
+            if propose(target, strength, now, event):
+                break
         propose(size, 1.0, now, event)
     whole = queue[0][0] > end
     kind_array, parent_array = np.array(kinds, np.int32)[1:], np.array(parents, np.int32)[1:]

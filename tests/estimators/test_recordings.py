@@ -34,6 +34,21 @@ def test_what_components_merely_share_is_not_an_edge(case):
     assert not run["sure and false"]
 
 
+@pytest.mark.parametrize(
+    ("case", "seed"),
+    [
+        pytest.param(cases.undated_rhythms, 3000, id="a target that only edges keep from silence"),
+        pytest.param(cases.daily_rhythms, 3005, id="a late start that looks like a weekly rhythm"),
+        pytest.param(cases.delayed, 3005, id="sharp delays both ways"),
+        pytest.param(cases.wandering, 3000, id="an edge that hides until the wandering is fitted"),
+        pytest.param(cases.coarse_clock, 3007, id="the reverses of edges on a coarse clock"),
+    ],
+)
+def test_hard_draws_are_right(case, seed):
+    run = against_the_truth(cases.drawn(case, seed))
+    assert run["found"] == run["edges"] and not run["sure and false"] and not run["unconverged"]
+
+
 def test_cutting_a_recording_does_not_change_its_network():
     log = draw(cases.exponential, 4, 5000).paths.to_frame().drop(columns="path")
     whole, cut = (hz.HawkesNetwork().fit(hz.read_events(log, window=window)) for window in (None, 0.5))

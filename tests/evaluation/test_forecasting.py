@@ -161,10 +161,10 @@ def test_under_renewal_an_added_event_ends_all_earlier_effects(delay):
 
 def test_an_actor_who_never_stopped_goes_on_over_a_long_horizon():
     paths = futures.rounds(np.random.default_rng(0), 4, 3000).paths
-    totals = hz.forecast(hz.HawkesNetwork().fit(paths), paths, paths.end_times[0], n_samples=40).counts.sum(
-        axis=2
-    )
-    assert np.quantile(totals, 0.2) > 2800 and totals.mean() == pytest.approx(3000, rel=0.05)
+    fitted, end = hz.HawkesNetwork().fit(paths), paths.end_times[0]
+    forecast, simulated = hz.forecast(fitted, paths, end, n_samples=40), fitted.model_.simulate(40, end)
+    for totals in (forecast.counts.sum(axis=2), simulated.counts().sum(axis=1)):
+        assert totals.min() > 2700 and totals.mean() == pytest.approx(3000, rel=0.05)
     rested = hz.HawkesNetwork().fit(replace(paths, end_times=paths.end_times + 40))
     assert hz.forecast(rested, paths, paths.end_times[0], n_samples=40).counts.mean() * 4 < 2600
 

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 import hawkesviz as hz
 from hawkesviz.model import features
 from hawkesviz.model.correlogram import correlograms, exposures
+from hawkesviz.model.points import event_points
 from tests import naive
 from tests.model.examples import randoms, some_terms, whole_or_cut
 from tests.model.test_features import events_and_probes
@@ -51,7 +52,7 @@ def test_features_come_from_the_latest_event(random, integrated):
 
 def test_correlograms_count_the_latest_event():
     paths, edges = replace(TURNS.simulate(3, 40), renewal=True), np.array([0, 0.1, 0.5, 2, 30])
-    points, weights = features.event_points(paths), np.ones((paths.n_events, 2))
+    points, weights = event_points(paths), np.ones((paths.n_events, 2))
     counts, exposed = np.zeros((2, 4, 2)), np.zeros((4, 2))
     for owner in range(3):
         starts, ends, kinds = turns(paths, owner)

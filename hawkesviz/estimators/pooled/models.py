@@ -6,6 +6,7 @@ import numpy as np
 
 from hawkesviz.estimators.pooled.posterior import Posterior
 from hawkesviz.estimators.pooled.profiles import FLAT
+from hawkesviz.estimators.pooled.renewal import never_rests
 from hawkesviz.model.background import Background, Profile
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.kernels import NO_TERMS, Terms
@@ -63,6 +64,7 @@ def class_model(
         terms(~is_edge),
         marks=posterior.marks,
         renewal=posterior.renewal,
+        endless=posterior.renewal and never_rests(paths),
         inputs=tuple(np.flatnonzero(inputs)),
     )
 

@@ -11,6 +11,7 @@ from hawkesviz.events.paths import Paths
 # The log-likelihood an event that renewal must gain. Refractory or bursting components give it far less,
 # and are better told as loops.
 MARGIN = 0.1
+REST = 20  # mean gaps. A Poisson process is silent for so long once in 500 million times.
 PSEUDO_COUNT = 0.5  # events at its mean rate that each kind is granted in each state
 
 
@@ -39,3 +40,11 @@ def renewal_log_likelihood(paths: Paths) -> float:
     return float(
         steps + np.log(totals[firsts] / duration).sum() - paths.n_events * (1 - gaps.sum() / duration)
     )
+
+
+def never_rests(paths: Paths) -> bool:
+    """Whether each event is soon followed by the next one, or by the end of its path."""
+    gaps, busy = np.diff(paths.times, append=0), np.diff(paths.offsets) > 0
+    lasts = paths.offsets[1:][busy] - 1
+    gaps[lasts] = paths.end_times[busy] - paths.times[lasts]
+    return bool(gaps.max(initial=0) * paths.n_events < REST * paths.end_times.sum())
