@@ -107,10 +107,10 @@ class Attribution:
 
     def __str__(self) -> str:
         (lower, upper), shares = self.triggered_interval, self.shares
+        ends = f"{lower:.1%} to {upper:.1%}" if 0 < upper - lower < 0.02 else f"{lower:.0%} to {upper:.0%}"
         return (
-            f"{shares['triggered']:.0%} of the events were triggered (90% interval: {lower:.0%} to "
-            f"{upper:.0%}), {shares['shared']:.0%} were shared activity and {shares['unprompted']:.0%} "
-            "were unprompted."
+            f"{shares['triggered']:.0%} of the events were triggered (90% interval: {ends}), "
+            f"{shares['shared']:.0%} were shared activity and {shares['unprompted']:.0%} were unprompted."
         )
 
     @cached_property

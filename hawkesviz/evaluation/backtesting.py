@@ -34,7 +34,7 @@ NETWORK, EXPONENTIAL, NO_EDGES, POISSON = "network", "one exponential", "no edge
 class Backtest:
     """What `hawkesviz.backtest` gives."""
 
-    table: pd.DataFrame  # for each model: its log-likelihood an event, and the coverage of its 90% intervals
+    table: pd.DataFrame  # for each model: its log-likelihood per event, and the coverage of its 90% intervals
     fitted: Any  # on the past
     n_past: int  # events that were fitted
     n_future: int  # events that were scored
@@ -43,7 +43,7 @@ class Backtest:
 
     @property
     def gain(self) -> float:
-        """The network's log-likelihood an event, less that of the best model with no edge."""
+        """The network's log-likelihood per event, less that of the best model with no edge."""
         scores = self.table["log_likelihood"]
         return float(scores[NETWORK] - scores.drop([NETWORK, EXPONENTIAL]).max())
 
@@ -55,7 +55,7 @@ class Backtest:
     @property
     def verdict(self) -> str:
         if self.helps:
-            finding = f"The network helps: it gains {self.gain:.2g} in log-likelihood an event over no edges."
+            finding = f"The network helps: its edges gain {self.gain:.2g} in log-likelihood per event."
         else:
             finding = "The network does not predict the future clearly better than no edges do."
         return (
@@ -64,7 +64,7 @@ class Backtest:
         )
 
     def __str__(self) -> str:
-        table = self.table.rename(columns={"log_likelihood": "log-likelihood an event"}).rename_axis(None)
+        table = self.table.rename(columns={"log_likelihood": "log-likelihood per event"}).rename_axis(None)
         head = f"Fitted on {self.n_past:,} events, and scored on the {self.n_future:,} that followed:"
         return "\n".join([head, table.to_string(float_format="{:.3f}".format), self.verdict])
 

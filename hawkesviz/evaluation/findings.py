@@ -11,6 +11,8 @@ from hawkesviz.wording import count
 
 LEVEL = 0.05  # of the tests
 PLAIN_MISFIT = 0.1  # a Kolmogorov-Smirnov distance that anyone can see in a QQ plot
+PLAIN_SHARE = 0.05  # of the events, from which rises above the usual level are worth a mention
+TOGETHER = "No component is seen to act on another: shared activity and the background explain their rises."
 RENEWAL = (
     "These events behave as one actor's steps: each ends the effects of earlier ones, so a weight is the "
     "chance that the next event is the target's."
@@ -39,9 +41,12 @@ def overview(network: Network, paths: Paths) -> str:
     if stronger.diagonal().any() and edge.source != edge.target:
         which += " between two components"
     opening = f"{sentence}. The strongest {which}" if edges > 1 else "There is one edge"
-    sentences = [f"{opening}: {effect(network, edge, paths.time_unit)}."]
+    sentences = []
     if size > 1 and edge.source == edge.target:
-        sentences.append("No edge joins two components.")
+        together = (network.shared_share or 0) >= PLAIN_SHARE
+        sentences.append(TOGETHER if together else "No component is seen to act on another.")
+        opening = f"{edges:,} act on themselves. The strongest" if edges > 1 else "One acts on itself"
+    sentences.append(f"{opening}: {effect(network, edge, paths.time_unit)}.")
     if (marks := network.model.marks) and marks.slope:
         sentences.append(
             f"Each unit of {paths.mark_name} multiplies an event's effect by {np.exp(marks.slope):.2g}."

@@ -108,7 +108,8 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
         notes.append("The paths have no labels, so each was tested under its predicted class.")
     if tick := clock_tick(paths):
         paths = spread(paths, tick, seed, pooled=True)
-        notes.append(f"Times are on a clock with ticks of {tick:.6g}, and were spread at random within them.")
+        length = duration(tick, paths.time_unit)
+        notes.append(f"Times are on a clock with ticks of {length}, and were spread at random within them.")
     rescaled, totals = np.empty(paths.n_events), np.empty((len(paths), paths.n_components))
     owners, pairs, n_tests = paths.owners, [], 0
     for code in np.unique(codes):

@@ -7,7 +7,7 @@ import numpy as np
 
 from hawkesviz.events.paths import Paths
 
-_SHOWN = 12  # names in a list
+_SHOWN, _LETTERS = 12, 160  # names in a list, and the characters after which it breaks off
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Summary:
             ("Window length", f"{lengths} {self.time_unit or ''}".strip()),
             ("Events", f"{self.n_events:,}"),
             ("Tied events", f"{self.n_tied:,} ({self.n_tied / max(self.n_events, 1):.1%})"),
-            ("Exact duplicates", f"{self.n_duplicates:,}" + ", kept" * (self.n_duplicates > 0)),
+            ("Exact duplicates", f"{self.n_duplicates:,}, kept" if self.n_duplicates else "0"),
         ]
 
     def __str__(self) -> str:
@@ -48,7 +48,8 @@ class Summary:
 
 
 def _counted(names: list[str]) -> str:
-    return f"{len(names):,}: " + ", ".join(names[:_SHOWN]) + ", …" * (len(names) > _SHOWN)
+    shown = 1 + np.count_nonzero(np.cumsum([len(name) for name in names[: _SHOWN - 1]]) < _LETTERS)
+    return f"{len(names):,}: " + ", ".join([*names[:shown], "…"] if len(names) > shown else names)
 
 
 def summarize(paths: Paths) -> Summary:

@@ -1,6 +1,7 @@
 """What axes share: short numbers, users' names, and units of time."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bokeh import models
@@ -36,7 +37,7 @@ def date_ticks(axis: Any) -> None:
     axis.formatter = models.DatetimeTickFormatter(
         **DATES, context=models.DatetimeTickFormatter(**context), context_which="start"
     )
-    axis.axis_label = ""
+    axis.update(axis_label="", major_label_policy=models.NoOverlap(min_distance=8), major_label_standoff=7)
 
 
 def short(name: str, length: int = NAME_LENGTH) -> str:
@@ -44,9 +45,33 @@ def short(name: str, length: int = NAME_LENGTH) -> str:
     return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
 
 
+def abbreviations(names: Sequence[str], length: int = NAME_LENGTH) -> list[str]:
+    """A long name loses the words that all names have, and then the ends of its other words. Numbers stay.
+
+    >>> abbreviations(["North pumping station 12, low pressure", "South pumping station 3, leak"], 13)
+    ['Nor12LowPre', 'South 3 leak']
+    """
+    words = [re.findall(r"\d+|[^\W\d_]+", name) for name in names]
+    common = set(words[0]).intersection(*words)
+
+    def abbreviated(name: str, own: list[str]) -> str:
+        own = [word for word in own if word not in common]
+        if len(name) <= length or not own:
+            return short(name, length)
+        if len(text := " ".join(own)) <= length or len(own) == 1:
+            return short(text, length)
+        for letters in range(length, 0, -1):
+            text = "".join(word if word.isdigit() else word[0].upper() + word[1:letters] for word in own)
+            if len(text) <= length:
+                break
+        return short(text, length)
+
+    return [abbreviated(name, own) for name, own in zip(names, words, strict=True)]
+
+
 def name_ticks(axis: Any, names: Iterable[Any], length: int = NAME_LENGTH) -> None:
     """Put `names` at 0, 1, 2, …: all that fit, and more as one zooms in."""
-    labels = [short(str(name), length) for name in names]
+    labels = abbreviations([str(name) for name in names], length)
     axis.ticker = models.FixedTicker(ticks=list(range(len(labels))))
     axis.formatter = models.CustomJSTickFormatter(args={"labels": labels}, code="return labels[tick]")
     axis.major_label_policy = models.NoOverlap(min_distance=0)
@@ -83,4 +108,4 @@ def with_unit(label: str, unit: str) -> str:
 
 
 def per(unit: str) -> str:
-    return "per " + {"": "unit of time", "d": "day", "h": "hour"}.get(unit, unit)
+    return "per " + {"": "unit of time", "d": "day", "h": "hour", "s": "second"}.get(unit, unit)

@@ -8,7 +8,7 @@ from bokeh import models
 
 from hawkesviz.evaluation.profile import LagProfile
 from hawkesviz.plots import theme
-from hawkesviz.plots.axes import few_ticks, readable_unit, with_unit
+from hawkesviz.plots.axes import few_ticks, per, readable_unit, with_unit
 
 PAPER, SHRINKAGE = theme.METHODS["ERMLR"], theme.METHODS["Recommended"]
 PIXELS = 200  # a side of a kernel's image
@@ -82,7 +82,7 @@ class Samples:
 class Predictions:
     """Predicted curves, each over the observed one in the same colour if there is one."""
 
-    key = (("━", theme.TRUTH, "predicted"), ("┈", theme.TRUTH, "observed"))
+    key = (("━", theme.TRUTH, "predicted"), ("···", theme.TRUTH, "observed"))
 
     def __init__(self, **options: Any) -> None:
         self.source = theme.source("t", "predicted", "observed", "colour", name="predictions")
@@ -110,7 +110,7 @@ class Lines:
         ]
         tips = [(labels[0], "@x"), *((column, f"@{{{column}}}") for column in styles)]
         self.figure.add_tools(models.HoverTool(renderers=lines[:1], tooltips=tips, mode="vline"))
-        marks = {"solid": "━", "dashed": "╍", "dotted": "┈"}
+        marks = {"solid": "━", "dashed": "- -", "dotted": "···"}
         self.key = [(marks[dash], colour, column) for column, (colour, dash) in styles.items()]
 
     def show(self, x: Any, *lines: Any) -> None:
@@ -174,7 +174,7 @@ class Profile:
 
     key = (
         ("●", theme.ACCENT, "data"),
-        ("╍", theme.TRUTH, "model"),
+        ("- -", theme.TRUTH, "model"),
         ("█", f"{theme.TRUTH}55", "95% band"),
         ("✖", theme.FALSE, "outside"),
     )
@@ -202,6 +202,7 @@ class Profile:
     def show(self, result: LagProfile, unit: str | None = None) -> None:
         factor, unit = readable_unit(result.lags.max(), unit)
         self.figure.xaxis.axis_label = with_unit("lag after a source event", unit)
+        self.figure.yaxis.axis_label = f"extra events {per(unit)}" if unit else "target's extra rate"
         rates = {
             "data": result.profile,
             "model": result.expected,

@@ -14,7 +14,7 @@ from hawkesviz.model.gains import place_factors
 from hawkesviz.model.hawkes import HawkesModel
 from hawkesviz.model.timetable import Timetable, knot_values
 from hawkesviz.plots import theme
-from hawkesviz.plots.axes import date_ticks, name_ticks, per, readable_unit, with_unit
+from hawkesviz.plots.axes import date_ticks, name_ticks, per, rate_unit, readable_unit, with_unit
 
 QQ_REACH = 5.0  # Of exponential gaps, 99.3% are shorter than this.
 MOST_WRITTEN = 15  # classes; beyond that a cell of the confusion matrix is too small for its number
@@ -36,7 +36,7 @@ def time_course(
         background = model.process.background
         timetable = Timetable(path, background)
         factors = place_factors(timetable, knot_values(background, model.n_components))
-        rates = (factors[timetable.nodes.places] * model.baseline).T / factor
+        rates = (factors[timetable.nodes.places] * model.baseline).T
         rates = rates.sum(axis=0) if component is None else rates[component]
         style = class_style(index) if len(fitted) > 1 else (theme.ACCENT, "solid")
         times = timetable.nodes.times * factor
@@ -44,10 +44,13 @@ def time_course(
             dates = shown(path, np.zeros(len(times), int), timetable.nodes.times)
             times = dates.as_unit("ms").asi8.astype(float)
         curves.append((times, rates, name, *style))
-    source = theme.source("time", "rate", "name", "colour", "dash", name="background")
-    source.data = dict(zip(source.data, map(list, zip(*curves, strict=True)), strict=True))
-    top = 1.1 * max(rates.max() for rates in source.data["rate"]) or 1
-    labels = with_unit("time since the path's start", unit), f"events {per(unit)}"
+    names = "time", "rate", "name", "colour", "dash"
+    columns = dict(zip(names, map(list, zip(*curves, strict=True)), strict=True))
+    peak = max(rates.max() for rates in columns["rate"])
+    scale, per_unit = rate_unit(peak, path.time_unit)
+    columns["rate"] = [scale * rates for rates in columns["rate"]]
+    source, top = models.ColumnDataSource(columns, name="background"), 1.1 * scale * peak or 1
+    labels = with_unit("time since the path's start", unit), f"events {per(per_unit)}"
     plot = theme.figure(
         *labels, x_axis_type="datetime" if dated else "linear", y_range=(0, top), **theme.FILL
     )

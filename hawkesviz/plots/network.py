@@ -11,7 +11,7 @@ from bokeh import models
 
 from hawkesviz.evaluation.answers import Edge
 from hawkesviz.plots import theme
-from hawkesviz.plots.axes import name_ticks, short
+from hawkesviz.plots.axes import abbreviations, name_ticks
 from hawkesviz.plots.matrix import Matrices
 
 Communities = Sequence[Sequence[int]]
@@ -20,6 +20,7 @@ LABELS = 40  # the most names that fit around the circle
 LABEL_LENGTH = 13  # characters; a hover has the whole name
 LETTER, CAPITAL = 6, 8  # pixels: generous mean widths at the labels' size
 ZOOM_ABOVE = 25  # components
+OUTLINES = 30  # A chosen cell's outline is at least this part of the matrix across, or it would be lost.
 REACH = 0.08  # of a click on the graph, in radii of its circle
 
 
@@ -95,7 +96,8 @@ class Heatmap(Matrices):
         starts, size = np.argsort(self._order) - 0.5, len(self._order)
         boxes = []  # left, top, width, height
         if edge is not None:
-            boxes.append((starts[edge.source], starts[edge.target], 1, 1))
+            side = max(1, size / OUTLINES)
+            boxes.append((*(starts[list(edge)] + (1 - side) / 2), side, side))
         if component is not None:
             boxes += [(starts[component], -0.5, 1, size), (-0.5, starts[component], size, 1)]
         left, top, width, height = np.reshape(boxes, (-1, 4)).T
@@ -204,7 +206,8 @@ class Graph:
         for index in np.argsort(-importance, kind="stable"):
             if (abs(self._places[kept] - self._places[index]) > 2 * np.pi / LABELS).all():
                 kept.append(index)
-        points, texts = distance * self._places[kept], [short(name, LABEL_LENGTH) for name in names[kept]]
+        labels = abbreviations(names.tolist(), LABEL_LENGTH)
+        points, texts = distance * self._places[kept], [labels[index] for index in kept]
         longest, left = max(map(len, texts)), points.real < 0
         level = len(names) <= (24 if longest <= 4 else 12)  # Otherwise they point outwards, like spokes.
         middle = level & (abs(points.real) < 0.1)

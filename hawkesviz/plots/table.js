@@ -1,5 +1,7 @@
 const BATCH = 100 // Rows are added as one scrolls, so that a long table costs no more than a short one.
 
+const NARROWEST = 13 // letters, to which a column of long names may be squeezed before the table scrolls sideways
+
 const element = (tag, properties, ...children) => {
   const made = Object.assign(document.createElement(tag), properties)
   made.append(...children) // Strings become text, never HTML.
@@ -10,7 +12,7 @@ const figure = (value, decimals) =>
   decimals && value > 0 && value < 10 ** -decimals / 2 ? `< ${10 ** -decimals}` : value?.toFixed(decimals) ?? ""
 
 // A table that sorts at a click on a heading. `choose`, if given, is told the index of a clicked row.
-// The result's `mark(index)` shows a row as chosen.
+// The result's `mark(index)` shows a row as chosen, and scrolls to it.
 function sortableTable({columns, visible}, choose) {
   const [body, order] = [element("tbody"), [...columns[0].values.keys()]]
   const cell = ({values, decimals}, row) => decimals === null ? element("td", {}, values[row])
@@ -18,7 +20,11 @@ function sortableTable({columns, visible}, choose) {
   let marked = -1
   const mark = (row) => {
     marked = row
+    const place = order.indexOf(row)
+    while (body.children.length <= place) extend()
     for (const other of body.children) other.ariaSelected = other.row === row
+    const top = body.children[place]?.offsetTop - frame.scrollTop
+    if (top < 0 || top > 0.9 * frame.clientHeight) frame.scrollTop += top - frame.clientHeight / 2
   }
   const line = (row) => {
     const made = element("tr", {row, ariaSelected: row === marked}, ...columns.map((column) => cell(column, row)))
@@ -49,6 +55,8 @@ function sortableTable({columns, visible}, choose) {
     }
     const button = element("button", {onclick: sort}, title)
     const heading = element("th", {className: decimals === null ? "" : "number"}, button)
+    if (decimals === null)
+      heading.style.minWidth = `${values.reduce((most, text) => Math.max(most, Math.min(text.length, NARROWEST)), 0)}ch`
     return heading
   })
   const table = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body)

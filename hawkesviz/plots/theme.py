@@ -34,6 +34,7 @@ def _ramp(colour: str, low: float, count: int) -> list[str]:
 
 # Opacity carries the size, so that zero is the page's own colour in either theme.
 WEIGHTS = _ramp(ACCENT, 0.18, 32)
+COUNTS = _ramp(INK, 0.12, 32)  # numbers of events, whatever their causes
 SIGNED = _ramp(MISSED, 0, 32)[:0:-1] + _ramp(ACCENT, 0, 32)
 # For a network, where the faintest edge must still differ from none.
 EDGES = [*_ramp(MISSED, 0.18, 255)[::-1], EMPTY, *_ramp(ACCENT, 0.18, 255)]

@@ -46,7 +46,7 @@ class Chronicle:
         self.events = plot = self.raster.figure
         plot.name = f"{name} raster"
         self.counts = theme.source("image", "x", "y", "dw", "dh", name=f"{name} counts")
-        self._shades = models.LinearColorMapper(theme.WEIGHTS, low=1e-30, high=1, low_color="#00000000")
+        self._shades = models.LinearColorMapper(theme.COUNTS, low=1e-30, high=1, low_color="#00000000")
         plot.image(source=self.counts, color_mapper=self._shades, level="underlay", global_alpha=0.8)
         self._rows, self._breaks = theme.source("y", name=f"{name} rows"), theme.source("x")
         plot.vspan(source=self._breaks, color=theme.INK, line_dash="dotted")
@@ -92,6 +92,7 @@ class Chronicle:
             laid = len(paths) > 1 and not self.timeline.unbroken
             axis.axis_label = with_unit("time, path after path" if laid else "time", paths.time_unit or "")
             axis.formatter.use_scientific = False
+            axis.major_label_policy = models.NoOverlap(min_distance=8)
 
     @property
     def shown(self) -> tuple[float, float]:

@@ -10,8 +10,10 @@ import pytest
 import hawkesviz as hz
 from hawkesviz.evaluation.answers import Edge
 from hawkesviz.evaluation.communities import communities
+from hawkesviz.evaluation.findings import TOGETHER
 from hawkesviz.evaluation.validation import Validation
 from hawkesviz.plots import diagnostics, network, theme
+from hawkesviz.plots.axes import abbreviations
 from hawkesviz.plots.chapters import checks, classes, time
 from hawkesviz.plots.chapters import network as chapters
 from hawkesviz.plots.table import MAX_ROWS, row_count, table_data
@@ -73,7 +75,29 @@ def test_the_time_course_is_in_a_readable_unit():
     model = hz.HawkesModel([0.01, 0.02], np.zeros((2, 2)), 1, hz.Background([0, 36_000], [1, 3]))
     path = replace(hz.Paths.from_lists([[[], []]], 36_000), time_unit="s")
     curve = drawn(diagnostics.time_course({"all": model}, path), "background")
-    np.testing.assert_allclose(np.c_[curve["time"][0], curve["rate"][0]][[0, -1]], [[0, 54], [10, 162]])
+    np.testing.assert_allclose(np.c_[curve["time"][0], curve["rate"][0]][[0, -1]], [[0, 0.9], [10, 2.7]])
+
+
+def test_long_names_stay_apart_on_an_axis():
+    names = [f"{side} pumping station {n}, pressure alarm" for side in ("North", "South") for n in range(100)]
+    labels = abbreviations(names, network.LABEL_LENGTH)
+    assert len(set(labels)) == len(names) and max(map(len, labels)) <= network.LABEL_LENGTH
+    assert abbreviations(["unit 1", "?" * 20], 8) == ["unit 1", "????…???"]
+
+
+def test_a_mark_and_a_horizon_are_called_by_their_names():
+    dates = pd.date_range("2024-03-01", periods=100, freq="h")
+    paths = hz.read_events(pd.DataFrame({"time": dates, "depth": np.arange(100) / 50}), mark="depth")
+    analysis = hz.analyse(paths, fitted=hz.HawkesModel(2e-4, [[0.1]], 0.01, marks=hz.Marks(1.0, [0, 1])))
+    assert "Each unit of depth multiplies" in str(analysis)
+    assert analysis.plot_timeline().figure.select_one({"name": "timeline raster"}).yaxis.axis_label == "depth"
+    assert analysis.plot_forecast("1h").title.startswith("The next hour, from 2024-03-05")
+
+
+def test_components_that_only_act_on_themselves_are_said_to():
+    fitted = SimpleNamespace(model_=replace(MODEL, adjacency=np.diag([0, 0.2, 0])), shared_share_=0.25)
+    assert str(hz.analyse(PATHS, fitted=fitted)).startswith(f"{TOGETHER} One acts on itself: each “b”")
+    assert TOGETHER not in str(hz.analyse(PATHS, fitted=fitted.model_))
 
 
 def test_the_background_of_one_dated_recording_is_drawn_in_its_dates():

@@ -30,7 +30,7 @@ class Controls:
     def __init__(self, settings: DataSettings, on_change: Callable[[], None]) -> None:
         self.settings, self._on_change, self._quiet = settings, on_change, False
         events = Upload(label="Events", prompt="Drop your events here, or click", hint=FORMATS, several=True)
-        trials = Upload(label="Trials", hint="Optional: a row a path, with its label, start or end")
+        trials = Upload(label="Trials", hint="Optional: a table of each path's label, start or end")
         self.files = Files(events, trials, self._uploaded)
         self.model = Upload(
             label="Saved model", hint="Optional: a .hawkes file, to use in place of a new fit"

@@ -62,7 +62,7 @@ EXAMPLES = {
     ),
     "flights": Example(
         "Late flights",
-        "A year of late departures from New York. Do delays spread between airlines, or is it the weather?",
+        "A year of late flights, by airline and New York airport. Do delays spread, or is it the weather?",
         _days,
         theme.SHARED,
     ),

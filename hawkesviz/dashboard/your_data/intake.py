@@ -25,8 +25,8 @@ WELCOME = {
     "your own table of events.",
 }
 ADVICE = (
-    "A row an event, with a column for its time and one for its kind, is all that it takes. No other visitor "
-    "sees your files, and the server forgets them when you close this browser tab."
+    "Your table needs a row for each event, with a column for its time and, if there are several kinds, one "
+    "for its kind. No other visitor sees your files, and the server forgets them when you close this tab."
 )
 ROLES = (
     "The time is a number or a date, and the component is the kind of event. A path is one recording or "

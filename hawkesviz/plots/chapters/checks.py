@@ -34,15 +34,17 @@ def data(summary: Summary) -> Chapter:
 
 
 def backtest(result: Backtest) -> Chapter:
-    table = result.table.reset_index().rename(columns={"log_likelihood": "log-likelihood an event"})
+    table = result.table.reset_index().rename(columns={"log_likelihood": "log-likelihood per event"})
     exhibit = Exhibit(
         "Scores on the future",
         note="A higher log-likelihood is better. Coverage is the share of counts within their 90% intervals.",
         table=table_data(table, {"coverage": 2}),
         tip="Poisson has the network's rhythm and no edges. One exponential is the paper's Lasso.",
     )
-    split = f"A copy was fitted to {result.n_past:,} events, and scored on the next {result.n_future:,}."
-    return Chapter(PREDICTS, f"{split} {result.verdict}", [exhibit])
+    split = f"The model was fitted again to the first {result.n_past:,} events alone"
+    return Chapter(
+        PREDICTS, f"{split}, and scored on the next {result.n_future:,}. {result.verdict}", [exhibit]
+    )
 
 
 def goodness(result: Goodness, chosen: int | None = None) -> Chapter:
@@ -67,7 +69,7 @@ def goodness(result: Goodness, chosen: int | None = None) -> Chapter:
     key = [
         ("━", theme.ACCENT, "all together"),
         ("─", theme.TRUTH, "a component"),
-        ("╍╍", theme.INK, "a perfect fit"),
+        ("- -", theme.INK, "a perfect fit"),
     ]
     if component is not None:
         key.append(("━", theme.CHOSEN, component))
@@ -85,7 +87,7 @@ def goodness(result: Goodness, chosen: int | None = None) -> Chapter:
     rejected = (table["p-value"] < 0.05).sum()
     by_component = Exhibit(
         "By component",
-        note=f"{rejected} of {len(table)} have p < 0.05; a perfect model gives 1 in 20.",
+        note=f"p < 0.05 for {rejected} of {len(table)}; a perfect model gives that for 1 in 20.",
         table=table_data(table, {"expected": 0}),
         at=lambda row: int(table.index[row]),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from hawkesviz.evaluation import answers, findings
@@ -42,7 +43,10 @@ def difference(analysis: Analysis, first: str, second: str, chosen: Chosen = (No
     if table["distinct"].notna().all():
         clear = table["distinct"].sum()
         edges = count(len(table), "edge")
-        answer += f" The difference is clear (the 90% intervals are apart) for {clear:,} of {edges}."
+        if clear:
+            answer += f" The difference is clear (the 90% intervals are apart) for {clear:,} of {edges}."
+        else:
+            answer += " No difference is clear, since the 90% intervals overlap."
     table = table.assign(distinct=table["distinct"].map({True: "yes", False: "no"})).query("difference != 0")
     table = table.set_axis(["source", "target", first, second, "difference", "clear"], axis=1)
 
@@ -56,8 +60,13 @@ def difference(analysis: Analysis, first: str, second: str, chosen: Chosen = (No
 
 
 def difference_matrix(analysis: Analysis, first: str, second: str, chosen: Chosen = (None, None)) -> Exhibit:
-    plot, found = Heatmap("difference"), analysis.networks
-    plot.draw(found[first].adjacency - found[second].adjacency, found[first].components, analysis.communities)
+    """On the scale of the weights themselves, so that a slight difference looks slight."""
+    plot, (one, other) = (
+        Heatmap("difference"),
+        (analysis.networks[name].adjacency for name in (first, second)),
+    )
+    high = np.abs([one, other, one - other]).max()
+    plot.draw(one - other, analysis.paths.components, analysis.communities, high)
     plot.choose(*chosen)
     key = [("■", theme.MISSED, f"stronger in {second}"), ("■", theme.ACCENT, f"stronger in {first}")]
     title, note = f"Class {first} minus class {second}", "Difference in weight."
@@ -67,7 +76,7 @@ def difference_matrix(analysis: Analysis, first: str, second: str, chosen: Chose
 def validation(result: Validation) -> Chapter:
     own, counts, majority = result.scores.itertuples()
     rows = {"Hawkes model": own, counts.method: counts, majority.method: majority}
-    bars = ErrorBars(dict.fromkeys(rows, theme.TRUTH) | {"Hawkes model": theme.ACCENT}, **theme.FILL)
+    bars = ErrorBars(dict.fromkeys(rows, f"{theme.TRUTH}66") | {"Hawkes model": theme.ACCENT}, **theme.FILL)
     bars.show({name: (row.error, row.lower, row.upper) for name, row in rows.items()})
     answer = (
         f"{findings.timing(result)} On paths that it had not seen, the model was wrong {own.error:.1%} of "
@@ -94,7 +103,7 @@ def predictions(table: pd.DataFrame | None, notes: Sequence[str] = ()) -> Chapte
     """`table` is a `prediction_table`, or None while there are no new paths."""
     question = "Which class is a new path?"
     if table is None:
-        return Chapter(question, "Upload more events, laid out like the first file. They need no labels.")
+        return Chapter(question, "Upload new paths of the same components. They need no labels.")
     counts = ", ".join(f"{label} ({size:,})" for label, size in table["predicted"].value_counts().items())
     note = f"{row_count(table)} Each P(…) is the probability of that class."
     exhibit = Exhibit(

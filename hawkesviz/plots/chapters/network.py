@@ -64,7 +64,7 @@ def matrix(analysis: Analysis, label: str, plot: Heatmap | None = None) -> Exhib
     _draw(plot, analysis, label)
     key: list[tuple[str, Any, str]] = [*plot.key()]
     if np.any(network.common_cause):
-        key.append(("◇", "inherit", "or a common cause"))
+        key.append(("◇", "inherit", "common cause?"))
     return Exhibit(
         f"Weights{_whose(analysis, label)}",
         plot.plot,
@@ -86,10 +86,12 @@ def graph(analysis: Analysis, label: str, plot: Graph | None = None) -> Exhibit:
         key.append(("━", theme.ACCENT, "excites"))
     if (arrows < 0).any():
         key.append(("━", theme.MISSED, "inhibits"))
-    if network.adjacency.diagonal().any():
-        key.append(("●", theme.ACCENT if network.adjacency.trace() > 0 else theme.MISSED, "acts on itself"))
+    if (network.adjacency.diagonal() > 0).any():
+        key.append(("●", theme.ACCENT, "excites itself"))
+    if (network.adjacency.diagonal() < 0).any():
+        key.append(("●", theme.MISSED, "inhibits itself"))
     if np.any(network.common_cause):
-        key.append(("╍╍", theme.ACCENT, "or a common cause"))
+        key.append(("- -", theme.ACCENT, "common cause?"))
     drawn = len(arrows)
     total = np.count_nonzero(network.adjacency) - np.count_nonzero(network.adjacency.diagonal())
     note = f"The strongest {drawn:,} of {total:,} arrows." if drawn < total else "From source to target."
@@ -182,22 +184,22 @@ def edges(analysis: Analysis, label: str | None = None) -> Chapter:
     if table.empty:
         return Chapter(question, "No edge was found: the data look like events that do not trigger others.")
     factor, unit = readable_unit(table["delay"].min(), analysis.paths.time_unit)
-    decimals = max(
-        1 - int(np.floor(np.log10(table["delay"].min() * factor))), 0
-    )  # two digits of the shortest
+    shortest = table["delay"].min() * factor
+    decimals = max(1 - int(np.floor(np.log10(shortest))), 0)  # so that it has two digits
     delay = with_unit("delay", unit)
-    shown = table.assign(
-        delay=table["delay"] * factor, common_cause=table["common_cause"].map({True: "possible", False: ""})
-    ).rename(columns={"delay": delay, "common_cause": "common cause"})
+    shown = table[["class", "source", "target", "weight", "lower", "upper", "probability"]].copy()
+    shown.insert(4, delay, table["delay"] * factor)  # A phone has room for no more than these first columns.
+    if table["common_cause"].any():
+        shown["common cause"] = table["common_cause"].map({True: "possible", False: ""})
     if label is not None or not analysis.classifies:
         shown = shown.drop(columns="class")
-    if not table["common_cause"].any():
-        shown = shown.drop(columns="common cause")
     answer = f"{_weight(analysis)} Half of that effect comes before the delay. "
     if table["probability"].isna().all():
         answer += "The paper's methods give no intervals or probabilities; the recommended one does."
     else:
-        answer += "Probability is the chance that the edge exists; lower and upper are then its 90% interval."
+        answer += (
+            "Lower and upper are the weight's 90% interval if the edge exists, which has that probability."
+        )
     names = analysis.paths.components
     exhibit = Exhibit(
         f"All edges{_whose(analysis, label) if label else ''}",

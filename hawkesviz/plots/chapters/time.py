@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 CAUSES = "What set off each event?"
 NEXT = "What comes next?"
 CLOSER = " Zoom in for the fitted rate and single events."
+SINGLE = {"1 day": "day", "1 h": "hour", "1 min": "minute", "1 s": "second", "1 time units": "time unit"}
 LEAST_CHANCE = 0.005  # of a cause that is worth naming
 
 
@@ -56,6 +57,7 @@ def chronicle(plot: Chronicle, window: Window, component: int | None) -> Exhibit
     else:
         width = spoken(window.width, paths.time_unit)
         title, note = "Events by likely cause", f"In bins of {width}.{CLOSER}"
+        key.append(("few", theme.COUNTS[::4], "many events"))
     return Exhibit(
         title if component is None else f"{title}: {paths.components[component]}",
         plot.figure,
@@ -116,19 +118,14 @@ def parents(timeline: Timeline, family: Family) -> Exhibit:
         lag = spoken(abs(timeline.positions[event] - timeline.positions[parent]), timeline.paths.time_unit)
         causes.append((chance, f"{_event(timeline, parent)}, {lag} earlier"))
     causes += [
-        (
-            attribution.triggered[event] - family.parents["probability"].sum(),
-            "one of the other earlier events",
-        ),
+        (attribution.triggered[event] - family.parents["probability"].sum(), "any other earlier event"),
         (attribution.shared[event], "shared activity"),
         (attribution.unprompted[event], "none: it came unprompted"),
     ]
     return Exhibit(
         "Likely parents",
         note=f"Of {_event(timeline, event)} at {when(timeline, *timeline.moment(event))}.",
-        facts=[
-            (f"{chance:.0%}", text) for chance, text in sorted(causes, reverse=True) if chance >= LEAST_CHANCE
-        ],
+        facts=[(f"{chance:.0%}", text) for chance, text in causes if chance >= LEAST_CHANCE],
         tip="Each cause's chance is its share of the rate at the moment of the event.",
     )
 
@@ -178,17 +175,18 @@ def fan(
     lags = lags[np.isin(kinds, counted)]
     plot.draw(np.linspace(0, found.horizon, len(wide)), lines, lags, known, unit)
     mean, lower, upper = (lines[name][-1] for name in ("mean", "lower", "upper"))
-    note = f"Expect {_mean(mean)} events, and 9 times in 10 from {lower:,} to {upper:,}."
+    note = f"Expect {_mean(mean)} events (90% interval: {lower:,} to {upper:,})."
     key = [("━", theme.ACCENT, "mean"), ("█", f"{theme.ACCENT}55", "50% and 90%")]
     if plain is not None:
         note += f" Without the what-if, {_mean(lines['plain'][-1])}."
-        key.append(("╍", theme.TRUTH, "no what-if"))
+        key.append(("- -", theme.TRUTH, "no what-if"))
     if known:
         cut_short = " before the recording ended" if known < found.horizon * (1 - 1e-9) else ""
         note += f" In fact {len(lags):,} followed{cut_short}."
         key.append(("━", theme.CHOSEN, "what followed"))
+    horizon = spoken(found.horizon, unit)
     return Exhibit(
-        f"{names[0] + ': the' if names else 'The'} next {spoken(found.horizon, unit).removeprefix('1 ')}, "
+        f"{names[0] + ': the' if names else 'The'} next {SINGLE.get(horizon, horizon)}, "
         f"from {when(timeline, found.owners[0], found.origins[0])}",
         plot.plot,
         note,
@@ -214,7 +212,7 @@ def by_component(timeline: Timeline, found: Forecast) -> Exhibit:
         first = f" The first typically comes within {spoken(wait, timeline.paths.time_unit)}."
     return Exhibit(
         "By component",
-        note=f"The chance is that of at least one.{first}",
+        note=f"“Chance” is that of any event.{first}",
         table=table_data(table, {"mean": 1, "chance": 2}, visible=7),
         at=lambda row: int(table.index[row]),
     )
@@ -235,7 +233,7 @@ def background(analysis: Analysis, chosen: int | None = None) -> Chapter:
     if any(len(factor.knots) > 1 for course in courses for factor in course.factors):
         answer += "Rhythms, drift and shared rises, such as a rush hour, belong here and not among the edges."
     elif hasattr(analysis.fitted, "edge_probability_"):
-        answer += "No rise or fall that all paths share was found."
+        answer += "No rise or fall over time was found."
     else:
         answer += "This method takes it to be constant, so a rush hour can show up as false edges."
     up_to = "up to " if len(found) > 1 else ""  # The figures are the largest of any class.
@@ -243,16 +241,18 @@ def background(analysis: Analysis, chosen: int | None = None) -> Chapter:
         answer += f" Some paths are busier than others, typically by {up_to}{spread:.0%}."
     if (spread := max((course.own_gain_sd for course in courses), default=0)) >= 0.005:
         answer += f" A component's own level varies between paths, typically by up to {spread:.0%}."
+    if any((model.adjacency < 0).any() for model in found.values()):
+        answer += " Inhibition prevents some of these events."
     if any(len(model.shared) for model in found.values()):
         answer += " Shared activity that follows recent events comes on top of this curve."
     if (lifted := max(one.shared_share or 0 for one in analysis.networks.values())) >= 0.005:
-        answer += f" All rises above the usual level together made {up_to}{lifted:.0%} of the events."
+        answer += f" In all, rises above the usual level account for {up_to}{lifted:.0%} of the events."
     recordings = joined(next(iter(found.values())).visible(paths))
     longest = recordings[int(recordings.end_times.argmax())]
     dated = len(recordings) == 1 and longest.calendar is not None
     curves = diagnostics.time_course(found, longest, chosen, dated)
     styles = [diagnostics.class_style(place) for place in range(len(found))]
-    marks = {"solid": "━━", "dashed": "╍╍", "dotted": "┅┅", "dashdot": "━╸"}
+    marks = {"solid": "━━", "dashed": "- -", "dotted": "···", "dashdot": "-·-"}
     key = [(marks[dashes], colour, name) for name, (colour, dashes) in zip(found, styles, strict=True)]
     title = "Background of all components together"
     if chosen is not None or paths.n_components == 1:

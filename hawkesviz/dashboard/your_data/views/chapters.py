@@ -59,7 +59,7 @@ class ClassesView(_Chapters):
 
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection)
-        self._other = Menu(label="Compare with", width=190, margin=(8, 0, 0, 0))
+        self._other = Menu(label="Compare with", width=190, margin=(11, 0, 1, 0))
         self._other.on_choice(lambda _: self._compare(selection.scene))
         self._validation, self._difference = Section(), Section(selection.choose, menus=[self._other])
         self._arrange(self._validation, self._difference)

@@ -34,7 +34,7 @@ class ForecastView(OnTimeline):
     def __init__(self, selection: Selection) -> None:
         labels = {"horizon": "How far ahead", "add": "What if: add an event", "cut": "What if: cut an edge"}
         self._menus = {
-            name: Menu(label=label, width=172, margin=(8, 0, 0, 0)) for name, label in labels.items()
+            name: Menu(label=label, width=172, margin=(11, 0, 1, 0)) for name, label in labels.items()
         }
         for menu in self._menus.values():
             menu.on_choice(lambda _: self._refresh())

@@ -41,7 +41,8 @@ class NetworkView(View):
         self._profile = Profile(**theme.FILL)
         self._found, self._lone = Showcase(None, "findings"), Showcase(None, "fitted")
         self._cases = {
-            name: Showcase(selection.choose, "fitted") for name in ("matrix", "graph", "kernel", "profile")
+            name: Showcase(selection.choose, "fitted", name)
+            for name in ("matrix", "graph", "kernel", "profile")
         }
         matrix, graph, kernel, profile = (case.card for case in self._cases.values())
         # The lag profile takes a while, and must not start again whenever the findings gain a sentence.

@@ -24,12 +24,12 @@ NEIGHBOURS = 60  # events on each side of one that stands alone; a cascade needs
 
 
 class OnTimeline(View):
-    """A timeline over two cards, which a subclass fills in `_refresh`."""
+    """A timeline over two cards, which a subclass fills in `_refresh`. The second may have an `action`."""
 
     question: str
     advice: str
 
-    def __init__(self, selection: Selection, *classes: str, controls: Any = ()) -> None:
+    def __init__(self, selection: Selection, *classes: str, controls: Any = (), action: Any = None) -> None:
         super().__init__(selection)
         self.scene: Scene | None = None
         self.plot: Any = None
@@ -40,14 +40,11 @@ class OnTimeline(View):
             "−": partial(self._zoom, ZOOM),
             "All": partial(self._zoom, np.inf),
         }
-        self._above = Showcase(None, *classes, action=Buttons(self._shortcuts() | zooms))
-        self.cases = [Showcase(selection.choose), Showcase(selection.choose)]
+        self._above = Showcase(None, *classes, action=Buttons(zooms))
+        self.cases = [Showcase(selection.choose), Showcase(selection.choose, action=action)]
         statuses = [runner.status for runner in self.runners]
         cards = [case.card for case in (self._above, *self.cases)]
         self.layout = Frame(header=[self._words, *controls], extras=statuses, cards=cards, shown=True)
-
-    def _shortcuts(self) -> dict[str, Callable[[], None]]:
-        return {}
 
     def show(self, scene: Scene, source: Source) -> None:
         if not scene.analysis.has("timeline"):
@@ -123,8 +120,8 @@ class TimelineView(OnTimeline):
     question = time.CAUSES
     advice = "Scroll to zoom, drag to move, and click an event to see its likely parents and its cascade."
 
-    def _shortcuts(self) -> dict[str, Callable[[], None]]:
-        return {"Zoom to the cascade": self._zoom_to_cascade}
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection, action=Buttons({"Zoom to it": self._zoom_to_cascade}))
 
     def _begin(self, timeline: Timeline, same_events: bool) -> None:
         """The first event to be shown is one from the middle of the largest cascade."""
