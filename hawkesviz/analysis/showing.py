@@ -89,9 +89,13 @@ class Analysis(Answers):
 
     def report(self, file: Any = None) -> str:
         """Compute every answer, and give them as one HTML page that opens offline. `file` gets a copy."""
+        from bokeh.core.properties import validate
+
         from hawkesviz.plots import exhibits, report
 
-        text = report.page(self.complete())
+        self.complete()
+        with validate(False):  # Bokeh's checks of each colour and size take a quarter of the drawing's time.
+            text = report.page(self)
         if file is not None:
             exhibits.write(text, file)
         return text

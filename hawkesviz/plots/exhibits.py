@@ -11,8 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bokeh import __version__ as bokeh_version
 from bokeh.core.json_encoder import serialize_json
-from bokeh.document import Document
+from bokeh.core.serialization import Serializer
 from bokeh.resources import Resources
 from jinja2 import Template
 
@@ -69,15 +70,14 @@ def _template() -> Template:
 def page(chapters: Sequence[Chapter], title: str = "", preface: Sequence[str] = ()) -> str:
     """The HTML of a whole page. With a `title`, it has a heading, the `preface` and a list of contents."""
     figures = {one.figure.id: one.figure for part in chapters for one in part.exhibits if one.figure}
-    document = Document()
-    with document.models.freeze():  # Otherwise each new figure has Bokeh walk through all the others.
-        for figure in figures.values():
-            for plot in [child for child, *_ in getattr(figure, "children", [])] or [figure]:
-                plot.border_fill_alpha = 1  # A clear border keeps specks of an earlier layout.
-            document.add_root(figure)
-    # Bokeh's `components` would walk through all models twice more, to look for mistakes.
-    content = serialize_json(document.to_json(deferred=False))
-    document.clear()  # A figure can be in only one document at a time.
+    for figure in figures.values():
+        for plot in [child for child, *_ in getattr(figure, "children", [])] or [figure]:
+            plot.border_fill_alpha = 1  # A clear border keeps specks of an earlier layout.
+            for renderer in plot.renderers:  # Nothing is selected or muted, and each glyph is slow to write.
+                renderer.update(nonselection_glyph="auto", muted_glyph="auto")
+    # A `Document` would walk through all models as it takes them in, and again as it lets them go.
+    roots = Serializer(deferred=False).encode(list(figures.values()))
+    content = serialize_json({"version": bokeh_version, "title": title, "roots": roots})
     bokeh = Resources("inline", components=["bokeh"], log_level="warn")
     return _template().render(
         title=title,
