@@ -9,6 +9,7 @@ from bokeh import models
 from hawkesviz.events.clocks import SECONDS
 
 NAME_LENGTH = 16  # characters beside an axis; a hover has the whole name
+NAMES = 24  # about the most along an axis. The browser measures each at every paint, even if it is hidden.
 SHORT = """const value = Number(tick.toPrecision(12)), size = Math.abs(value)
 return (size >= 1e6 || size > 0 && size < 0.001 ? value.toExponential() : `${value}`).replaceAll("-", "−")"""
 DATES = {
@@ -72,8 +73,8 @@ def abbreviations(names: Sequence[str], length: int = NAME_LENGTH) -> list[str]:
 def name_ticks(axis: Any, names: Iterable[Any], length: int = NAME_LENGTH) -> None:
     """Put `names` at 0, 1, 2, …: all that fit, and more as one zooms in."""
     labels = abbreviations([str(name) for name in names], length)
-    axis.ticker = models.FixedTicker(ticks=list(range(len(labels))))
-    axis.formatter = models.CustomJSTickFormatter(args={"labels": labels}, code="return labels[tick]")
+    axis.ticker = models.BasicTicker(min_interval=1, desired_num_ticks=NAMES, num_minor_ticks=0)
+    axis.formatter = models.CustomJSTickFormatter(args={"labels": labels}, code="return labels[tick] ?? ''")
     axis.major_label_policy = models.NoOverlap(min_distance=0)
     axis.major_tick_in = axis.major_tick_out = 0
 

@@ -137,12 +137,14 @@ class Graph:
         self._labels = theme.source("x", "y", "text", "angle", "align", "baseline", name="node labels")
         self._chosen = theme.source("xs", "ys", name="chosen arrow")
         self._ring = theme.source("x", "y", name="chosen node")
-        plot.multi_line(source=self._chosen, color=theme.CHOSEN, line_width=11, alpha=0.4, line_cap="round")
+        # The overlay is painted apart, so a new choice leaves the arrows as they are.
+        chosen = {"line_color": theme.CHOSEN, "level": "overlay"}
+        plot.multi_line(source=self._chosen, line_width=11, alpha=0.4, line_cap="round", **chosen)
         inked = {"source": self._arrows, "color": "colour", "alpha": "alpha"}
         shafts = plot.multi_line(line_width="width", line_dash="dash", **inked)
         plot.patches("head_xs", "head_ys", line_width=0, **inked)
         self._dots = plot.circle(radius=0.05, source=self._nodes, color="colour")
-        plot.scatter(source=self._ring, size=20, fill_color=None, line_color=theme.CHOSEN, line_width=3)
+        plot.scatter(source=self._ring, size=20, fill_color=None, line_width=3, **chosen)
         # At this level names are not clipped, and run into a border that is as wide as they are.
         words = {"text_align": "align", "text_baseline": "baseline", "text_font_size": "12px"}
         plot.text(angle="angle", source=self._labels, color=theme.INK, level="annotation", **words)
@@ -237,7 +239,8 @@ class Graph:
             ringed = self._places[[component]]
             alphas = np.where((self._sources == component) | (self._targets == component), alphas, 0.1)
         self._ring.data = {"x": ringed.real, "y": ringed.imag}
-        self._arrows.data["alpha"] = alphas
+        if not np.array_equal(alphas, self._arrows.data["alpha"]):
+            self._arrows.data["alpha"] = alphas
 
     def at(self, x: float, y: float) -> Edge | int | None:
         """The component of a dot or a name, or else the edge of an arrow."""

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from time import sleep
 from typing import Any
 
 import numpy as np
 import panel as pn
 
+from hawkesviz import work
 from hawkesviz.analysis import Analysis
 from hawkesviz.dashboard.runner import Stage
 from hawkesviz.dashboard.scheduling import Urgency
@@ -26,6 +28,7 @@ from hawkesviz.plots.timeline import Chronicle
 from hawkesviz.tables import write_table
 
 CHECKING = "Checking the edge"
+PAINTING_SECONDS = 0.2  # that a new choice is given to appear, before its lag profile takes all cores
 
 
 def _box(name: str, *parts: Any) -> pn.Column:
@@ -75,9 +78,10 @@ class NetworkView(View):
             ),
         )
         if self._checked != (analysis, label, edge):
+            compute = partial(_profile, scene, PAINTING_SECONDS if self._checked else 0)
             self._checked = analysis, label, edge
             draw = partial(self._draw_profile, scene)
-            self.runners[1].start(Stage(CHECKING, partial(_profile, scene), draw, [profile], Urgency.SECOND))
+            self.runners[1].start(Stage(CHECKING, compute, draw, [profile], Urgency.SECOND))
 
     def suspend(self) -> None:
         super().suspend()
@@ -127,8 +131,10 @@ def _lone(analysis: Analysis) -> Exhibit | None:
     return time.still(Chronicle(analysis.timeline, "lone"))
 
 
-def _profile(scene: Scene) -> LagProfile | str:
+def _profile(scene: Scene, pause: float) -> LagProfile | str:
     """Or the reason that there is none, which is no fault of the page or the visitor."""
+    sleep(pause)
+    work.checkpoint()
     try:
         return scene.analysis.lag_profile(*scene.ends, scene.label)
     except ValueError as error:
