@@ -107,7 +107,9 @@ class Attribution:
 
     def __str__(self) -> str:
         (lower, upper), shares = self.triggered_interval, self.shares
-        ends = f"{lower:.1%} to {upper:.1%}" if 0 < upper - lower < 0.02 else f"{lower:.0%} to {upper:.0%}"
+        ends = f"{lower:.0%} to {upper:.0%}"
+        if lower < upper and f"{lower:.0%}" == f"{upper:.0%}":
+            ends = f"{lower:.1%} to {upper:.1%}"
         return (
             f"{shares['triggered']:.0%} of the events were triggered (90% interval: {ends}), "
             f"{shares['shared']:.0%} were shared activity and {shares['unprompted']:.0%} were unprompted."

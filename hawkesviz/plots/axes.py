@@ -109,4 +109,4 @@ def with_unit(label: str, unit: str) -> str:
 
 
 def per(unit: str) -> str:
-    return "per " + {"": "unit of time", "d": "day", "h": "hour", "s": "second"}.get(unit, unit)
+    return "per " + {"": "unit of time", "d": "day", "h": "hour"}.get(unit, unit)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
+from bokeh.events import DoubleTap
 
 from hawkesviz.evaluation.answers import Edge
 from hawkesviz.plots import theme
@@ -25,17 +26,15 @@ REACH = 0.08  # of a click on the graph, in radii of its circle
 
 
 def _add_zoom(plot: Any) -> None:
-    for tool in plot.tools:
-        tool.visible = False
-    plot.add_tools(models.BoxZoomTool(match_aspect=True), models.ResetTool())
-    plot.toolbar_inner = plot.toolbar.autohide = True
+    """With no toolbar, which would lie over the figure."""
+    plot.add_tools(models.BoxZoomTool(match_aspect=True))
+    plot.js_on_event(DoubleTap, models.CustomJS(code="cb_obj.origin.reset.emit()"))
 
 
 def _offer_zoom(plot: Any, size: int) -> None:
     """A small network needs none, and a finger on it should scroll the page."""
-    large = size > ZOOM_ABOVE
-    plot.toolbar.active_drag = plot.select_one(models.BoxZoomTool) if large else None
-    plot.toolbar_location = "right" if large else None
+    zoom = next(tool for tool in plot.tools if isinstance(tool, models.BoxZoomTool))
+    plot.toolbar.active_drag = zoom if size > ZOOM_ABOVE else None
 
 
 class Heatmap(Matrices):
@@ -139,7 +138,7 @@ class Graph:
         self._ring = theme.source("x", "y", name="chosen node")
         # The overlay is painted apart, so a new choice leaves the arrows as they are.
         chosen = {"line_color": theme.CHOSEN, "level": "overlay"}
-        plot.multi_line(source=self._chosen, line_width=11, alpha=0.4, line_cap="round", **chosen)
+        plot.multi_line(source=self._chosen, line_width=12, alpha=0.25, line_cap="round", **chosen)
         inked = {"source": self._arrows, "color": "colour", "alpha": "alpha"}
         shafts = plot.multi_line(line_width="width", line_dash="dash", **inked)
         plot.patches("head_xs", "head_ys", line_width=0, **inked)

@@ -184,7 +184,7 @@ def test_a_choice_anywhere_is_made_everywhere(analysed):
     edges = view(analysed, "Edges").card("All edges")
     edges.get_by_role("button", name="weight").click()
     table = rows(edges)[1:]
-    assert len(table) >= 5 and table == sorted(table, key=lambda row: float(row[2]))
+    assert len(table) >= 5 and table == sorted(table, key=lambda row: float(row[3]))
     edges.locator("tbody tr").first.click()
     name = "{} → {}".format(*table[0])
     expect(edges.locator("tbody tr").first).to_have_attribute("aria-selected", "true")

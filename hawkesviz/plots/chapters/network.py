@@ -56,7 +56,9 @@ def _draw(plot: Heatmap | Graph, analysis: Analysis, label: str) -> None:
 
 
 def _zoom(analysis: Analysis) -> str:
-    return " Drag to zoom." if analysis.paths.n_components > ZOOM_ABOVE else ""
+    return (
+        " Drag to zoom in, and double-click to zoom out." if analysis.paths.n_components > ZOOM_ABOVE else ""
+    )
 
 
 def matrix(analysis: Analysis, label: str, plot: Heatmap | None = None) -> Exhibit:
@@ -188,7 +190,9 @@ def edges(analysis: Analysis, label: str | None = None) -> Chapter:
     decimals = max(1 - int(np.floor(np.log10(shortest))), 0)  # so that it has two digits
     delay = with_unit("delay", unit)
     shown = table[["class", "source", "target", "weight", "lower", "upper", "probability"]].copy()
-    shown.insert(4, delay, table["delay"] * factor)  # A phone has room for no more than these first columns.
+    shown.insert(
+        3, delay, table["delay"] * factor
+    )  # among the first columns, which are all that a phone shows
     if table["common_cause"].any():
         shown["common cause"] = table["common_cause"].map({True: "possible", False: ""})
     if label is not None or not analysis.classifies:

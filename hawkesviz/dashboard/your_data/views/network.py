@@ -148,6 +148,7 @@ class EdgesView(View):
         super().__init__(selection)
         self._section, self._kernel = Section(selection.choose), Kernel()
         self.layout, self.runners = self._section.layout, [self._section.runner]
+        self.layout.param.update(css_classes=["edges"], stylesheets=[STYLE])
 
     def show(self, scene: Scene, source: Source) -> None:
         chosen = Stage("Edge", lambda: scene, self._draw_edge, key=scene)
