@@ -113,7 +113,7 @@ def ends_from_zero(times: np.ndarray, owners: np.ndarray, count: int, unit: floa
             usual = times.dtype.type(np.median(last[last > 0]))
             return Extents(starts, np.where(last > 0, last, usual), (note,))
     subject = "the recording" if count == 1 else "each path"
-    note = f"No end was given, so {subject} lasts {latest / unit:.15g}, up to the table's last event."
+    note = f"No end was given, so {subject} lasts {latest / unit:.8g}, up to the table's last event."
     return Extents(starts, np.full(count, latest), (note,))
 
 

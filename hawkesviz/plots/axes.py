@@ -50,7 +50,7 @@ def abbreviations(names: Sequence[str], length: int = NAME_LENGTH) -> list[str]:
     """A long name loses the words that all names have, and then the ends of its other words. Numbers stay.
 
     >>> abbreviations(["North pumping station 12, low pressure", "South pumping station 3, leak"], 13)
-    ['Nor12LowPre', 'South 3 leak']
+    ['Nort12LowPres', 'South 3 leak']
     """
     words = [re.findall(r"\d+|[^\W\d_]+", name) for name in names]
     common = set(words[0]).intersection(*words)

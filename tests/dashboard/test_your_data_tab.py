@@ -25,6 +25,7 @@ from tests.uploading import TAB, enter, facts, pick, rows, send, unfold, upload,
 IMAGE = "<img src=x onerror=alert(1)>"
 HOSTILE = [IMAGE, "=1+1", "$$x$$", "![a](/b.png)", "</script>:material/home:"]
 LABELS = ["$$y$$", IMAGE]
+MATRIX = "Bokeh.documents[0].get_model_by_name('weight')"
 CANCEL_THE_FIT = """status => new MutationObserver((_, watcher) => {
     if (!status.textContent.includes("Fitting")) return
     watcher.disconnect()
@@ -77,15 +78,19 @@ def test_an_uploaded_log_from_its_roles_to_the_copied_code_and_a_saved_model(
     page = upload(dashboard.open(TAB), "Events", "log.csv").page
     assert rows(dashboard.card("each column's role"))[2] == log().iloc[0].astype(str).tolist()
     assert page.get_by_label("Role of time").input_value() == "time"
-    assert facts(pick(dashboard, "Role of what", "component"))["Components"] == "3: alarm, call, visit"
-    pick(dashboard, "Role of size", "mark")
-    pick(unfold(dashboard, "Change the fit"), "Inputs: add a component", "alarm")
-    pick(pick(dashboard, "Forbidden edges: source", "call"), "Forbidden edges: target", "visit")
-    dashboard.click("See the network")
-
     paths = hz.read_events("log.csv", component="what", mark="size")
     analysis = hz.analyse(paths, inputs=["alarm"], forbidden=[("call", "visit")])
     tour = Tour(dashboard, page, analysis)
+    tour.pick("Role of what", "component")  # Each choice drops the fit that the last one began.
+    expect(tour.card("Summary")).to_contain_text("3: alarm, call, visit")
+    tour.pick("Role of size", "mark")
+    unfold(dashboard, "Change the fit")
+    tour.pick("Inputs: add a component", "alarm")
+    tour.pick("Forbidden edges: source", "call")
+    tour.pick("Forbidden edges: target", "visit")
+    analysis.compute(analysis.steps()[0])  # while the server fits too
+    dashboard.settle().click("See the network")
+
     tour.check_all()
     assert analysis.fitted.model_.marks.slope > 0.5 and not analysis.fitted.support_[2, 1]
     code = dashboard.copied()
@@ -202,7 +207,12 @@ def test_a_choice_anywhere_is_made_everywhere(analysed):
         arrows["weight"][1]
     )
 
-    nodes = analysed.data("nodes")
+    corner = analysed.page.evaluate(POSITION, ["weight", 0, 0])
+    analysed.page.evaluate(f"{MATRIX}.x_range.end = 1.5")
+    analysed.page.mouse.dblclick(*corner)
+    analysed.page.wait_for_function(f"{MATRIX}.x_range.end === 4.5")
+
+    nodes = analysed.settle().data("nodes")
     analysed.tap("graph", nodes["x"][2], nodes["y"][2])
     component = nodes["component"][2]
     assert len(analysed.data("chosen weight")["left"]) == 3
