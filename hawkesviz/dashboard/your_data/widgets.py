@@ -3,7 +3,7 @@
 Every page imports this file as it starts, so it must import nothing that is slow.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import param
@@ -83,7 +83,7 @@ class Buttons(JSComponent):
     _esm = asset("buttons.js")
     _stylesheets: ClassVar = [asset("buttons.css")]
 
-    def __init__(self, actions: dict[str, Callable[[], None]]) -> None:
+    def __init__(self, actions: Mapping[str, Callable[[], None]]) -> None:
         super().__init__(labels=list(actions), margin=0)
         self._actions = actions
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ def when(timeline: Timeline, path: int, time: float) -> str:
 def chronicle(plot: Chronicle, window: Window, component: int | None) -> Exhibit:
     plot.draw(window)
     paths = plot.timeline.paths
-    key = [("■", colour, part) for part, colour in COLOURS.items()]
+    key: list[tuple[str, Any, str]] = [("■", colour, part) for part, colour in COLOURS.items()]
     if not window.in_bins:
         title, note = "Fitted rate and events", f"{count(len(window.events), 'event')} in view."
         key += [("●", theme.ACCENT, "likely triggered"), ("○", theme.INK, "likely not")]
