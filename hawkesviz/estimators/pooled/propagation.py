@@ -27,6 +27,9 @@ SIZES = Grid(np.r_[cubic_steps(0.001, 1.5, 46), np.geomspace(1.5, 50, 11)[1:]], 
 SHARES = Grid(cubic_steps(0.001, 4, len(SIZES.logs)), plausible=1.0)  # for the population's kernels
 FAR = 3.0  # standard errors
 FAINTEST = 0.8  # The least size of an edge, in standard errors: anything less could not be told from 0.
+TOGETHER = (
+    6.0  # Few faint edges must be larger: n of them together stand this far from 0, by their size × √n.
+)
 ALWAYS_POSSIBLE = 0.05  # a size that is allowed however few the data
 
 
@@ -192,7 +195,9 @@ class Propagation:
         occam, errors = merged(screen.log_occam, log_occam), merged(screen.errors, screen.errors[:, cells])
         allowed = np.append(self.allowed[listed.pairs], False)
         repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum())
-        floors = np.minimum(FAINTEST * errors, ALWAYS_POSSIBLE)[..., None]
+        n_faint = ((merged(screen.slopes, screen.slopes[:, cells]) * errors < FAR) @ repeats).sum()
+        faintest = max(FAINTEST, TOGETHER / np.sqrt(n_faint + (TOGETHER / FAR) ** 2))
+        floors = np.minimum(faintest * errors, ALWAYS_POSSIBLE)[..., None]
         points = SIZES.weigh(*map(merged, screened, exact))
         points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * (SIZES.values[1:] >= floors)
         before = self.contexts[:, listed.targets, listed.sources]

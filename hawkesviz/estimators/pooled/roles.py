@@ -75,6 +75,7 @@ def roles_of(posterior: Posterior) -> Roles:
             looped = matched(targets, targets, likely) | matched(sources, sources, likely)
             shared |= (mutual & (lags > typical) & (looped | (clear < 2 * FAINT))) | (lags > slow_lag)
     if not dictionary.fixed:
+        shared |= (lags > slow_lag) & (clear < FAINT)  # Any slight drift would give as much.
         # Slow activity that only two components share ties them both ways, and each to itself.
         slow = likely & (lags > slow_lag / ALIKE)
         looped = matched(targets, targets, slow) | matched(sources, sources, slow)

@@ -268,7 +268,10 @@ class Search:
             before = self.dictionary.signed(some.signs, some.shapes)
             # The exact likelihood has vouched for the sign of a sure kernel.
             other_sign = self.dictionary.split(np.arange(len(law)))[0] != some.signs[:, None]
-            evidence.rule_out(other_sign & (some.probabilities.max(axis=1, keepdims=True) > SURE))
+            chances, medians = some.probabilities.max(axis=1, keepdims=True), self.dictionary.medians
+            evidence.rule_out(other_sign & (chances > SURE))
+            # Any misfit of the background shows at long lags, so a likely kernel slows down only by steps.
+            evidence.rule_out((np.tile(medians, 2) > LEAP * medians[some.shapes, None]) & (chances > 0.5))
             choice = evidence.choose(law, before)
             after = self.dictionary.signed(choice.signs, choice.shapes)
             ratios = self._resizing(some, choice, evidence.pooled_sizes(before), evidence.pooled_sizes(after))
