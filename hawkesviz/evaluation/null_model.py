@@ -84,5 +84,6 @@ def upstream(model: HawkesModel, source: int, target: int) -> tuple[HawkesModel,
         marks=marks,
         inputs=tuple(map(str, np.flatnonzero(~model.process.explained[kept]))),
         renewal=model.renewal,
+        endless=model.endless,
     )
     return small, kept
