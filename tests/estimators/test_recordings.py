@@ -40,6 +40,7 @@ def test_what_components_merely_share_is_not_an_edge(case):
         pytest.param(cases.undated_rhythms, 3000, id="a target that only edges keep from silence"),
         pytest.param(cases.daily_rhythms, 3005, id="a late start that looks like a weekly rhythm"),
         pytest.param(cases.daily_rhythms, 5003, id="a lull that draws kernels to long lags"),
+        pytest.param(cases.daily_rhythms, 6004, id="a late start that only shows beside the daily rhythm"),
         pytest.param(cases.delayed, 3005, id="sharp delays both ways"),
         pytest.param(cases.wandering, 3000, id="an edge that hides until the wandering is fitted"),
         pytest.param(cases.coarse_clock, 3007, id="the reverses of edges on a coarse clock"),

@@ -19,6 +19,7 @@ from hawkesviz.model.timetable import spells
 MAX_KNOTS = 64  # for one factor
 TRIAL_BINS = 400  # at most, for the course of repeated trials
 EVEN_KNOTS = 36  # at most, and one for each 100 events of a component
+RHYTHM_COST = 6  # knots, for its even ones. A weekend that has come three times needs more as a drift.
 MAX_BINS, EVENTS_A_BIN = 1440, 20  # A day then has a bin a minute.
 MAX_COLUMNS = 200  # the busiest components, or pairs of class and component, whose counts are searched
 LEVEL = 1e-4  # the chance of noise alone making one given knot look needed
@@ -45,18 +46,21 @@ def choose_background(paths: Paths, codes: np.ndarray) -> Background:
     layout = copy(blank)
     for axis in _axes(paths, layout, one_class=not codes.any()):
         layout.include(axis)
-    # Over a few cycles, one start or stop also passes for a rhythm, which the drift must then undo.
-    if DRIFT in layout.profiles and len(layout.profiles) > 1:
-        *earlier, last, _ = layout.profiles
+    # Over a few weeks, one start or stop also passes for a weekly rhythm, which the drift must then undo.
+    if (week := Axis(True, 7 * _day(paths))) in layout.profiles and DRIFT in layout.profiles:
         other = copy(blank)
-        for axis in (*earlier, DRIFT, last):
+        for axis in sorted(layout.profiles, key=lambda axis: axis == week):
             other.include(axis)
-        layout = min(layout, other, key=lambda option: option.n_bends)
+        layout = min(layout, other, key=lambda option: option.cost)
     rhythms_and_drift = tuple(profile for axis, profile in layout.profiles.items() if axis.on_clock)
     background = replace(CONSTANT, epoch=epoch, profiles=rhythms_and_drift)
     if course := layout.profiles.get(COURSE):
         return replace(background, knots=course.knots, course=course.values)
     return background
+
+
+def _day(paths: Paths) -> float:
+    return SECONDS["d"] / SECONDS[paths.time_unit or "s"]
 
 
 def _axes(paths: Paths, layout: "_Layout", one_class: bool) -> Iterator[Axis]:
@@ -69,7 +73,7 @@ def _axes(paths: Paths, layout: "_Layout", one_class: bool) -> Iterator[Axis]:
         if one_class or not tiled:
             yield COURSE
         return
-    day = SECONDS["d"] / SECONDS[paths.time_unit or "s"]
+    day = _day(paths)
     # Over a path that is short against a period, a rhythm is one more gain.
     # Days that all begin at one hour have a course, and a daily rhythm would be the same factor twice.
     phases = np.exp(2j * np.pi * paths.calendar.local(paths.calendar.zeros) / SECONDS["d"])
@@ -99,7 +103,7 @@ class _Layout:
         owners = np.searchsorted(clock, moments, side="right") - 1
         self.probes, self.factors = own.axes(owners, moments - clock[owners]), np.ones((1, PROBES))
         self.profiles: dict[Axis, Profile] = {}
-        self.n_bends = 0  # the knots that the data have asked for
+        self.cost = 0  # the knots that the data have asked for, and a `RHYTHM_COST` for each rhythm
 
     def span(self, on_clock: bool) -> float:
         return float((self.starts[on_clock] + self.lengths).max())
@@ -142,7 +146,7 @@ class _Layout:
         )
         if not len(places):
             return
-        self.n_bends += len(places)
+        self.cost += len(places) + RHYTHM_COST * bool(axis.period)
         # A rhythm's small bends recur in every cycle, and so add up to more than any one shows.
         if axis.period:
             count = min(EVEN_KNOTS, len(self.cells) // (100 * self.size))

@@ -27,9 +27,9 @@ SIZES = Grid(np.r_[cubic_steps(0.001, 1.5, 46), np.geomspace(1.5, 50, 11)[1:]], 
 SHARES = Grid(cubic_steps(0.001, 4, len(SIZES.logs)), plausible=1.0)  # for the population's kernels
 FAR = 3.0  # standard errors
 FAINTEST = 0.8  # The least size of an edge, in standard errors: anything less could not be told from 0.
-TOGETHER = (
-    6.0  # Few faint edges must be larger: n of them together stand this far from 0, by their size × √n.
-)
+# A handful of faint edges look like as many absent ones, and the prior would learn them from noise. So that
+# many are not believed: faint sizes are discounted by their share of all, though never wholly.
+DISBELIEVED, LEAST_BELIEF = 5.0, 0.3
 ALWAYS_POSSIBLE = 0.05  # a size that is allowed however few the data
 
 
@@ -68,6 +68,7 @@ class Propagation:
         self.contexts = np.zeros((n_classes, size, size), np.uint8)
         self.baseline_sites = rates**-2, 1 / rates
         self.rates, self.allowed = rates, allowed
+        self.n_faint = np.inf  # the edges under FAR standard errors, in all classes
 
     def run(
         self,
@@ -195,17 +196,19 @@ class Propagation:
         occam, errors = merged(screen.log_occam, log_occam), merged(screen.errors, screen.errors[:, cells])
         allowed = np.append(self.allowed[listed.pairs], False)
         repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum())
-        n_faint = ((merged(screen.slopes, screen.slopes[:, cells]) * errors < FAR) @ repeats).sum()
-        faintest = max(FAINTEST, TOGETHER / np.sqrt(n_faint + (TOGETHER / FAR) ** 2))
-        floors = np.minimum(faintest * errors, ALWAYS_POSSIBLE)[..., None]
+        floors = np.minimum(FAINTEST * errors, ALWAYS_POSSIBLE)[..., None]
+        faint = SIZES.values[1:] < FAR * errors[..., None]
+        belief = max(1 - DISBELIEVED / (self.n_faint + 1e-9), LEAST_BELIEF) ** (1 / len(errors))
         points = SIZES.weigh(*map(merged, screened, exact))
         points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * (SIZES.values[1:] >= floors)
+        np.multiply(points.weights[..., 1:], belief, out=points.weights[..., 1:], where=faint)
         before = self.contexts[:, listed.targets, listed.sources]
         contexts = np.c_[before, np.zeros(len(before), np.uint8)]
         laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
         self.edge_prior.leave_out(laws, repeats)
         pairs = replace(points, weights=laws)[:-1]
         if learn:
+            self.n_faint = laws[..., 1:].sum(where=faint)
             after = self.edge_prior.new_contexts(pairs.weights, before, listed)
             self.contexts[:, listed.targets, listed.sources] = after
         return pairs
