@@ -82,6 +82,8 @@ def test_the_simulation_and_the_menus_on_a_phone(phone):
 
 def test_each_lesson_on_a_phone(phone):
     page = phone.page
+    cards = page.locator("section:visible")
+    of_the_tab = cards.count()
     page.locator("summary", has_text="Lessons").click()
     for lesson in LESSONS.values():  # from the menu to the first, and then each to the next
         page.locator("button:visible", has_text=lesson.title).click()
@@ -89,9 +91,9 @@ def test_each_lesson_on_a_phone(phone):
         assert_usable(phone)
         assert not phone.settle().error()
         # The lesson that names no panels shows the three cards of the forecast view.
-        assert page.locator("section:visible").count() == (len(lesson.panels) or 3)
+        assert cards.count() == (len(lesson.panels) or 3)
     phone.tab("Simulation")
-    assert page.locator("section:visible").count() == 9 and not page.locator("aside:visible").count()
+    assert cards.count() == of_the_tab and not page.locator("aside:visible").count()
 
 
 def test_curves_on_a_phone_and_their_menus_within_the_sidebar(phone):

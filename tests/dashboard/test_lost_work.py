@@ -1,9 +1,12 @@
 """What a visitor has made or waited for is kept, or they are asked first."""
 
+import threading
+
 import numpy as np
 
 import hawkesviz as hz
 from hawkesviz.dashboard.study import tab as study_tab
+from hawkesviz.dashboard.your_data.source import Request
 from tests.dashboard.test_simulation_tab import SMALL, matrices, pick
 from tests.studies import assert_same
 from tests.uploading import upload
@@ -40,3 +43,15 @@ def test_ticking_a_classifier_runs_only_that_one_and_unticking_runs_none(monkeyp
         assert table["method"].tolist() == methods
     assert performed == [("Bayes", "PI"), ("ERMLR",)]
     assert_same(table, hz.run_study(methods=methods, **plan))
+
+
+def test_an_example_that_was_cancelled_can_be_tried_again(monkeypatch):
+    gate = threading.Event()
+    monkeypatch.setattr(Request, "fit", lambda _: gate.wait())
+    tab = hz.Explorer(example="neurons").current
+    tab.runner.cancel()
+    tab.controls.try_example("neurons")
+    started_again = tab.runner.busy
+    tab.runner.cancel()
+    gate.set()
+    assert started_again

@@ -1,12 +1,16 @@
 """The queue, the cache and the runner, without a browser."""
 
+import asyncio
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import panel as pn
 import pytest
+from bokeh.document import Document, callbacks
+from panel.io.state import set_curdoc
 
 from hawkesviz import work
 from hawkesviz.dashboard import scheduling
@@ -162,6 +166,41 @@ def test_a_result_ends_with_its_request_and_a_cancelled_request_goes_on():
     runner.start(Stage("Other", int, drawn.append))
     runner.wait()
     assert runner.result("First") is None and first.styles["opacity"] == "0.4"
+
+
+def test_a_result_that_comes_just_as_the_page_ends_a_hold_is_drawn(monkeypatch):
+    document, drawn = Document(), []
+    computed, posted, ended = (threading.Event() for _ in range(3))
+    combine = callbacks._combine_document_events
+
+    def combine_late(*arguments):
+        """Bokeh has seen that the page is held, and the hold ends before it acts on that."""
+        posted.set()
+        ended.wait()
+        combine(*arguments)
+
+    async def visit():
+        loop = asyncio.get_running_loop()
+        server = Mock(_session_callback_added=lambda event: loop.call_soon(event.callback.callback))
+        document._session_context = Mock
+        document.on_change_dispatch_to(server)
+        with set_curdoc(document):
+            runner = Runner()
+        runner.start(Stage("Stage", computed.wait, drawn.append))
+        runner._begin()
+        monkeypatch.setattr(callbacks, "_combine_document_events", combine_late)
+        document.hold()
+        computed.set()
+        until(lambda: posted.is_set() or not runner._thread.is_alive())
+        document.unhold()
+        ended.set()
+        runner._thread.join()
+        for _ in range(5):
+            await asyncio.sleep(0)
+        assert drawn == [True] and not runner.busy
+
+    with ThreadPoolExecutor() as pool:  # Playwright may have a loop running in this thread.
+        pool.submit(asyncio.run, visit()).result()
 
 
 def test_a_stage_is_skipped_while_its_key_stays():
