@@ -8,8 +8,8 @@ import click
 
 from hawkesviz import work
 from hawkesviz.cli.files import EVENTS, INPUT, OUTPUT, check_outputs, read_options, source
-from hawkesviz.cli.importing import quick_imports
 from hawkesviz.cli.terminal import progress, say, write_output
+from hawkesviz.importing import quick_imports
 
 
 @click.command()

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from hawkesviz.cli.files import EVENTS, INPUT, OUTPUT, check_outputs, read_options, source
-from hawkesviz.cli.importing import quick_imports
 from hawkesviz.cli.terminal import progress, write_output
+from hawkesviz.importing import quick_imports
 
 
 @click.command()

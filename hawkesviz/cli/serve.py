@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from hawkesviz.cli.importing import quick_imports
+from hawkesviz.importing import collector_paused
 
 
 @click.command()
@@ -60,7 +60,7 @@ def serve(
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     try:
-        with quick_imports():
+        with collector_paused():
             from hawkesviz.dashboard.explorer import add_lessons
             from hawkesviz.dashboard.server import make_server, network_hosts
 

@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 import panel as pn
 import panel_material_ui as pmui
 import param
-from panel.custom import Child, Children, JSComponent
+from panel.custom import Child, Children
+
+from hawkesviz.dashboard.internals import Component
 
 STATIC = Path(__file__).parent / "static"
 
@@ -18,7 +20,7 @@ def asset(name: str) -> str:
     return (STATIC / name).read_text(encoding="utf-8")
 
 
-class Status(JSComponent):
+class Status(Component):
     """A line with a job's progress and a button to cancel it or to go on, or with its error."""
 
     text = param.String()
@@ -44,7 +46,7 @@ class Status(JSComponent):
             self.on_resume()
 
 
-class Card(JSComponent):
+class Card(Component):
     """A frame for a figure: a title, a line of live numbers, and a key to its marks."""
 
     body = Child()
@@ -61,7 +63,7 @@ class Card(JSComponent):
         super().__init__(body=body, title=title, **{"sizing_mode": "stretch_width", "margin": 0, **params})
 
 
-class Slider(JSComponent):
+class Slider(Component):
     """A compact slider whose value can also be typed, on a linear or logarithmic scale."""
 
     value = param.Number(None)
@@ -79,7 +81,7 @@ class Slider(JSComponent):
     _stylesheets: ClassVar = [asset("slider.css")]
 
 
-class Choice(JSComponent):
+class Choice(Component):
     """Radio buttons in a row, beside their label."""
 
     value = param.Parameter()
@@ -92,7 +94,7 @@ class Choice(JSComponent):
     _stylesheets: ClassVar = [asset("slider.css"), asset("choice.css")]
 
 
-class Fold(JSComponent):
+class Fold(Component):
     title = param.String()
     objects = Children()
     opened = param.Boolean(doc="Watch it to make the contents only when they are first looked at.")

@@ -9,7 +9,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 # Panel tells only one connected visitor of a component that is imported later, with its tab.
-from hawkesviz.dashboard import links, notebook, upload, words  # noqa: F401
+from hawkesviz.dashboard import libraries, links, notebook, upload, words  # noqa: F401
 from hawkesviz.dashboard.components import Status
 from hawkesviz.dashboard.lesson import LESSONS, Banner, Lesson, read_lessons
 from hawkesviz.dashboard.tab import Focus, Tab
@@ -36,6 +36,8 @@ PAPER = {"elevation": 0, "sizing_mode": "stretch_width", "margin": 0, "theme_con
 def tab_class(name: str) -> type[Tab]:
     if name not in TABS:
         raise ValueError(f"tab must be one of {', '.join(TABS)}, not {name!r}.")
+    if name != "simulation":  # which alone is built without them
+        libraries.load()
     return resolve_name(f"hawkesviz.dashboard.{TABS[name][1]}")
 
 

@@ -5,18 +5,24 @@ Panel and panel-material-ui below their next minor versions: check each use here
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.core.has_props import HasProps
+import param
+from bokeh.core.has_props import HasProps, is_DataModel
 from bokeh.core.property.bases import ParameterizedProperty
 from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.core.property.either import Either
+from bokeh.document import document as documents
+from bokeh.model import Model
+from bokeh.model import util as walking
+from bokeh.settings import settings
 from bokeh.util.paths import static_path
+from panel.custom import JSComponent
 from panel.io import document as writing
 from panel.io.resources import DIST_DIR, Resources, get_dist_path
 from panel.util import edit_readonly
@@ -41,9 +47,43 @@ def ignore_other_visitors(page: pmui.Page) -> None:
         page.busy = False
 
 
+def define_only(components: Iterable[type[MaterialComponent]]) -> None:
+    """A page begins by defining all 120 Material components. After this, no page can hold any but these."""
+    unused = {kind._data_model for kind in set(param.descendents(MaterialComponent)) - set(components)}
+    documents.is_DataModel = lambda kind: is_DataModel(kind) and kind not in unused
+
+
 @cache  # so that it is done once
-def remember_what_pages_share() -> None:
-    """Keep answers that Bokeh and Panel work out anew for each page. It affects the whole process."""
+def make_pages_cheap() -> None:
+    """Spare Bokeh and Panel much of their work for each visitor. It affects the whole process."""
+    # They would check the same page and its callbacks again and again.
+    settings.perform_document_validation.set_value(False)
+    settings.perform_error_diagnostics.set_value(False)
+    _remember_what_pages_share()
+    _walk_only_what_is_set()
+
+
+def _walk_only_what_is_set() -> None:
+    """A page's models are listed many times, each time by asking every model for all its properties."""
+    walk = walking.visit_value_and_its_immediate_references
+
+    def visit_references(value: Any, visit: Callable[[Any], None]) -> None:
+        if not isinstance(value, HasProps):
+            walk(value, visit)
+            return
+        values = value._unstable_default_values | value._unstable_themed_values | value._property_values
+        for name in value.properties_with_refs():
+            child = values.get(name)
+            if isinstance(child, Model):
+                visit(child)
+            elif not isinstance(child, None | int | float | str):
+                walk(child, visit)
+
+    walking.visit_immediate_value_references = visit_references
+
+
+def _remember_what_pages_share() -> None:
+    """Keep answers that Bokeh and Panel work out anew for each page."""
     find_default, find_resources = PropertyDescriptor._get_default, Resources.extra_resources
     defaults: dict[tuple[type, str], Any] = {}
     resources: dict[tuple[Any, ...], list[str]] = {}
@@ -108,6 +148,13 @@ def send_every_update() -> None:
 
 def extension_is_loaded() -> bool:
     return pn.extension._loaded
+
+
+class Component(JSComponent):
+    """One whose script is plain JavaScript. The browser would otherwise translate it for every instance."""
+
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        return super()._get_properties(doc) | {"bundle": f"{self.__module__}.{type(self).__name__}"}
 
 
 class NotebookRoot(pmui.Paper):

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
 from hawkesviz.dashboard.components import asset
+from hawkesviz.dashboard.internals import Component
 
 BUILT_IN = Path(__file__).parent / "lessons"
 REQUIRED = {"title": str, "question": str, "answer": str, "controls": list}
@@ -77,7 +77,7 @@ def read_lessons(folder: Path | str, known: Mapping[str, Lesson]) -> dict[str, L
 LESSONS = read_lessons(BUILT_IN, {})
 
 
-class Banner(JSComponent):
+class Banner(Component):
     """A lesson's words above the results, with a button for each thing to try."""
 
     title = param.String()

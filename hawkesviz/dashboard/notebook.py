@@ -11,10 +11,9 @@ from importlib.util import find_spec
 from typing import Any
 
 import panel as pn
-from panel.custom import JSComponent
 
 from hawkesviz.dashboard.components import asset
-from hawkesviz.dashboard.internals import NotebookRoot, extension_is_loaded
+from hawkesviz.dashboard.internals import Component, NotebookRoot, extension_is_loaded
 
 WIDGET_HOSTS = ("vscode", "ipywidgets")  # the values of `pn.config.comms` that go through ipywidgets
 
@@ -37,7 +36,7 @@ def load_panel() -> None:
         )
 
 
-class Placeholder(JSComponent):
+class Placeholder(Component):
     """A line that stands in for the explorer. It calls `on_drawn` whenever a browser has drawn it."""
 
     _esm = asset("internals.js") + asset("placeholder.js")

@@ -4,7 +4,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from hawkesviz.dashboard.explorer import THEME, Explorer
-from hawkesviz.dashboard.internals import ignore_other_visitors, keep_stylesheets_local
+from hawkesviz.dashboard.internals import ignore_other_visitors, keep_stylesheets_local, make_pages_cheap
 
 # Material lays the bar over the page and reserves a fixed height for it. Ours wraps, so it goes in the flow.
 LOOKS = {
@@ -25,6 +25,7 @@ LOOKS = {
 
 def page() -> pmui.Page:
     """One visitor's page, in the state that their link asks for."""
+    make_pages_cheap()
     keep_stylesheets_local()
     texts = {name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()}
     explorer = Explorer.from_link(texts)

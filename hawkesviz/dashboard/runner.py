@@ -19,6 +19,7 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from hawkesviz import work
+from hawkesviz.dashboard import libraries
 from hawkesviz.dashboard.components import Status
 from hawkesviz.dashboard.internals import send_every_update
 from hawkesviz.dashboard.notebook import kernel_loop
@@ -76,6 +77,8 @@ class Runner:
             self._document.on_session_destroyed(lambda _: self._forget())
             if not self._ready:
                 pn.state.onload(self._begin)
+        else:
+            libraries.load()  # Not in a job's thread, as a notebook's next cell may import them too.
 
     @property
     def busy(self) -> bool:
@@ -153,6 +156,7 @@ class Runner:
         try:
             for index, stage in enumerate(stages):
                 self._let_page_load(stage.urgency, cancelled)
+                libraries.load()
                 with QUEUE.turn(stage.urgency, cancelled), work.watching(partial(progress, stage.label)):
                     advance = partial(self._advance, stage, stages[index + 1 :])
                     result = stage.compute()

@@ -12,14 +12,15 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+import panel_material_ui as pmui
 import psutil
-from bokeh.settings import settings as bokeh_settings
 from panel.io.server import get_server
 
+from hawkesviz.dashboard import libraries
 from hawkesviz.dashboard.components import STATIC
 from hawkesviz.dashboard.compression import GzipScripts, compress_ahead
 from hawkesviz.dashboard.explorer import TABS, tab_class
-from hawkesviz.dashboard.internals import large_scripts, remember_what_pages_share
+from hawkesviz.dashboard.internals import define_only, large_scripts
 from hawkesviz.dashboard.page import page
 from hawkesviz.dashboard.scheduling import QUEUE
 from hawkesviz.dashboard.simulation.experiment import Experiment
@@ -32,6 +33,8 @@ YOUNG_OBJECTS = 100_000
 # While a job runs Python code, the server waits this long for its turn after each write to a socket. A page's
 # scripts take over a hundred writes, and Python's default is five times as long.
 SWITCH_SECONDS = 0.001
+# The components of panel-material-ui that the tabs use.
+MATERIAL = "Button CheckButtonGroup Checkbox MultiChoice Page Paper RadioButtonGroup Select Switch TextInput"
 
 
 def network_hosts() -> list[str]:
@@ -78,10 +81,7 @@ def make_server(address: str, port: int, extra_origins: Sequence[str], password:
         check_unused_sessions_milliseconds=2_000,
         **(login if password else {}),
     )
-    bokeh_settings.perform_document_validation.set_value(
-        False
-    )  # It would check the same page for each visitor.
-    remember_what_pages_share()
+    define_only(getattr(pmui, name) for name in MATERIAL.split())
     threading.Thread(target=_keep_house, daemon=True).start()
     return server
 
@@ -89,6 +89,7 @@ def make_server(address: str, port: int, extra_origins: Sequence[str], password:
 def _keep_house() -> None:
     compress_ahead(large_scripts())
     time.sleep(2)  # A browser that is already waiting gets its page first.
+    libraries.load()
     Experiment(SimulationSettings()).errors()  # Compile, and compute the opening, for whoever comes later.
     time.sleep(3)  # The other tabs' libraries can wait until that page has been drawn.
     for name in TABS:

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
 from hawkesviz.dashboard.components import asset
+from hawkesviz.dashboard.internals import Component
 from hawkesviz.dashboard.runner import sentence
 from hawkesviz.dashboard.scheduling import QUEUE, Urgency
 from hawkesviz.dashboard.tab import Tab
 
 
-class Toolbar(JSComponent):
+class Toolbar(Component):
     tabs = param.List(doc="(name, title) of each tab.")
     lessons = param.List(doc="(name, title) of each lesson.")
     tab = param.String(doc="The name of the open tab or lesson.")

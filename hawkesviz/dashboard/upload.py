@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
-from panel.custom import JSComponent
 
 from hawkesviz.dashboard.components import asset
+from hawkesviz.dashboard.internals import Component
 
 MAX_UPLOAD_BYTES = 200_000_000
 
@@ -49,7 +49,7 @@ def waiting_for(arriving: str) -> str:
     return f"Waiting for {arriving}…" if arriving else ""
 
 
-class Upload(JSComponent):
+class Upload(Component):
     """Click it or drop a file on it. The file comes in pieces, each asked for once the last has arrived.
 
     The first piece is empty, so the earlier file is gone from the moment that another is chosen.

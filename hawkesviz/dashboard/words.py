@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import param
-from panel.custom import Children, JSComponent
+from panel.custom import Children
 
 from hawkesviz.dashboard.components import asset
+from hawkesviz.dashboard.internals import Component
 from hawkesviz.plots import table
 
 
-class Words(JSComponent):
+class Words(Component):
     """A heading, a paragraph, facts, a bar of shares and notes. Empty parts take no room."""
 
     heading = param.String()
@@ -26,7 +27,7 @@ class Words(JSComponent):
         super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, **params})
 
 
-class Table(JSComponent):
+class Table(Component):
     """A sortable table. `on_row`, if given, is told the index of a row that is clicked."""
 
     content = param.Dict(doc="From `plots.table.table_data`.")
@@ -42,7 +43,7 @@ class Table(JSComponent):
             self.on_msg(lambda event: on_row(event.data["row"]))
 
 
-class Menu(JSComponent):
+class Menu(Component):
     """A choice among users' words, in which Material's Select would read :material/…: as an icon."""
 
     label = param.String()
@@ -81,7 +82,7 @@ class Menu(JSComponent):
         self.param.watch(chosen, "title")
 
 
-class Frame(JSComponent):
+class Frame(Component):
     """One part of a long page. Bokeh lays out a change within it alone; in a Column, the whole page again."""
 
     header = Children()

@@ -1,14 +1,18 @@
 """Figures of curves and of regressions between them, built once and updated."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from bokeh import models
 
-from hawkesviz.evaluation.profile import LagProfile
 from hawkesviz.plots import theme
 from hawkesviz.plots.axes import few_ticks, per, readable_unit, with_unit
+
+if TYPE_CHECKING:
+    from hawkesviz.evaluation.profile import LagProfile
 
 PAPER, SHRINKAGE = theme.METHODS["ERMLR"], theme.METHODS["Recommended"]
 PIXELS = 200  # a side of a kernel's image

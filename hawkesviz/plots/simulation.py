@@ -1,15 +1,19 @@
 """Figures that follow a slider: recovery of a network and its kernels, EBIC, errors and the refit."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bokeh import models
 
-from hawkesviz.model.kernels import Terms
 from hawkesviz.plots import theme
 from hawkesviz.plots.curves import Lines
 from hawkesviz.plots.matrix import Matrices
+
+if TYPE_CHECKING:
+    from hawkesviz.model.kernels import Terms
 
 RIGHT = f"{theme.ACCENT}88"
 SIGNED = [*theme.SIGNED[:31], theme.EMPTY, *theme.SIGNED[32:]]  # with the usual empty cell

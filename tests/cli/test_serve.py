@@ -1,6 +1,7 @@
 """The `hawkesviz` command as a server. It listens on loopback only, even for a class."""
 
 import gzip
+import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from playwright.sync_api import expect
 
 from hawkesviz.cli import main
 from hawkesviz.dashboard import internals, server, starting
-from tests.browser import ROUND_TRIP, Dashboard, serving, visiting
+from tests.browser import PATIENCE, ROOT, ROUND_TRIP, Dashboard, serving, visiting
 
 COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
 SLOW_IMPORT = """import os, sys, time
@@ -59,7 +60,7 @@ def test_a_page_shows_progress_before_the_libraries_are_loaded_and_scripts_come_
     with serving("-c", SLOW_IMPORT.format(gate=str(gate)), "--no-browser") as (_, url):
         with visiting(chromium, url) as visitor, ThreadPoolExecutor(1) as pool:
             request = Request(f"{url}/static/js/bokeh.min.js", headers={"Accept-Encoding": "gzip"})
-            early = pool.submit(urlopen, request)
+            early = pool.submit(urlopen, request, timeout=PATIENCE)
             visitor.page.goto(f"{url}/?lesson=hawkes", wait_until="domcontentloaded")
             expect(visitor.page.get_by_role("progressbar", name="Starting")).to_be_visible()
             assert not early.done()
@@ -70,6 +71,11 @@ def test_a_page_shows_progress_before_the_libraries_are_loaded_and_scripts_come_
             assert all(script.is_file() and script.name in loaded for script in internals.large_scripts())
         script = urlopen(request.full_url).read()
     assert gzip.decompress(packed) == script and len(packed) < len(script) / 3
+
+
+def test_the_server_defines_every_material_component_that_a_tab_uses():
+    sources = "".join(file.read_text("utf-8") for file in (ROOT / "hawkesviz").rglob("*.py"))
+    assert set(re.findall(r"pmui\.([A-Z]\w+)", sources)) <= set(server.MATERIAL.split())
 
 
 def test_a_class_may_come_by_this_machines_names_and_no_others(monkeypatch):

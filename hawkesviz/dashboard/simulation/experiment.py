@@ -1,9 +1,11 @@
 """From settings to results. Each result is computed again only when a setting that it reads has changed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -11,11 +13,10 @@ import hawkesviz as hz
 from hawkesviz import work
 from hawkesviz.dashboard.cache import CACHE
 from hawkesviz.dashboard.simulation.settings import MAX_EVENTS, MAX_SEED, SimulationSettings
-from hawkesviz.estimators.base import labels_of
-from hawkesviz.estimators.classifiers import LearningCurve
-from hawkesviz.evaluation.validation import error_interval
-from hawkesviz.model.kernels import Terms
-from hawkesviz.model.simulation import check_size
+
+if TYPE_CHECKING:  # The page is built before these are loaded: see libraries.py.
+    from hawkesviz.estimators.classifiers import LearningCurve
+    from hawkesviz.model.kernels import Terms
 
 N_TEST = 3_000
 MAX_DRAWN_EVENTS = 50_000  # expected on the one path that is drawn; a browser is slow to repaint more
@@ -56,7 +57,7 @@ def reads(*names: str) -> Callable[[Callable[[Any], Result]], Callable[[Any], Re
 
     def decorate(method: Callable[[Any], Result]) -> Callable[[Any], Result]:
         @wraps(method)
-        def kept(self: "Experiment") -> Result:
+        def kept(self: Experiment) -> Result:
             key = method.__name__, self.key(*names)
             known, result = self._own.get(key) or self.latest.get(method.__name__, (None, None))
             if known != key:
@@ -148,6 +149,8 @@ class Experiment:
         return [model.spectral_radius for model in self.truth().models]
 
     def _check_size(self, models: list[hz.HawkesModel], n_paths: int, limit: int) -> None:
+        from hawkesviz.model.simulation import check_size
+
         if self.beyond_paper:
             models = [_upper_bound(model) for model in models]
         check_size(models, np.full(len(models), 1 / len(models)), n_paths, self.end_time, limit)
@@ -159,7 +162,7 @@ class Experiment:
     @reads(*TRUTH, "n_paths", "seed")
     def training(self) -> hz.Paths:
         paths = self._simulate(self.n_paths, self.seed)
-        if len(np.unique(labels_of(paths, None))) < self.n_classes:
+        if len(np.unique(np.asarray(paths.labels))) < self.n_classes:
             raise ValueError("One of the classes has no training path. Use more paths, or resample.")
         return paths
 
@@ -194,6 +197,8 @@ class Experiment:
         return classifier.fit(self.training(), lassos=self.lassos())
 
     def _error(self, classifier: Any) -> ErrorRate:
+        from hawkesviz.evaluation.validation import error_interval
+
         wrong = classifier.predict(self.test()) != self.test().labels
         return ErrorRate(float(wrong.mean()), *error_interval(wrong, np.arange(N_TEST)))
 

@@ -1,7 +1,9 @@
 """The simulation's cards: each one's figure, words and live numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import panel as pn
@@ -10,13 +12,14 @@ import panel_material_ui as pmui
 import hawkesviz as hz
 from hawkesviz.dashboard.components import Card, asset
 from hawkesviz.dashboard.simulation.experiment import N_TEST, ErrorRate, Experiment, Story
-from hawkesviz.estimators.classifiers import LearningCurve
-from hawkesviz.estimators.pooled.posterior import MAX_INHIBITED_EVENTS
-from hawkesviz.model.kernels import Terms
 from hawkesviz.plots import theme
 from hawkesviz.plots.raster import PLAY, Raster
 from hawkesviz.plots.simulation import Criterion, Descent, EdgeKernels, ErrorBars, Recovery
 from hawkesviz.wording import count
+
+if TYPE_CHECKING:
+    from hawkesviz.estimators.classifiers import LearningCurve
+    from hawkesviz.model.kernels import Terms
 
 TIPS = {
     "true": "A cell is the mean number of events that one event of the source sets off in the target; "
@@ -213,6 +216,8 @@ def remarks(e: Experiment) -> list[str]:
     """What the recommended model says beside its edges. It waits for that model, if it is the one shown."""
     if e.estimator == "lasso":
         return []
+    from hawkesviz.estimators.pooled.posterior import MAX_INHIBITED_EVENTS
+
     classifier, found = e.recommended()[0], []
     if (share := classifier.shared_share_[e.label]) >= 0.005:
         found.append(f"{share:.0%} shared activity")

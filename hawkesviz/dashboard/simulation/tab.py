@@ -1,9 +1,11 @@
 """The paper's whole pipeline, live."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import panel as pn
 from bokeh.events import Tap
@@ -11,7 +13,6 @@ from bokeh.events import Tap
 from hawkesviz import work
 from hawkesviz.dashboard import links
 from hawkesviz.dashboard.components import grid
-from hawkesviz.dashboard.edge_check import EdgeCheck
 from hawkesviz.dashboard.runner import Runner, Stage, sentence
 from hawkesviz.dashboard.scheduling import Urgency
 from hawkesviz.dashboard.simulation import exports
@@ -20,6 +21,9 @@ from hawkesviz.dashboard.simulation.experiment import CHOICE, CURVE, PATH, Exper
 from hawkesviz.dashboard.simulation.panels import KERNELS, NETWORKS, OPENING, Panels, remarks
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 from hawkesviz.dashboard.tab import Focus, Tab
+
+if TYPE_CHECKING:
+    from hawkesviz.dashboard.edge_check import EdgeCheck
 
 CROWD = 3 * work.CORES  # With more visitors than this, the recommended classifier waits to be asked for.
 VIEW = (*CHOICE, "shown_class", "estimator", "fitting")  # the settings behind the networks
@@ -265,6 +269,8 @@ class SimulationTab(Tab):
         if not estimate or estimate.view != e.key(*VIEW):  # The picture is of earlier settings.
             return
         if self.check is None:
+            from hawkesviz.dashboard.edge_check import EdgeCheck
+
             self.check = EdgeCheck(height=190)
             self.check.layout.styles = {"grid-column": "1 / -1"}
             self._grid.insert(sum(name in NETWORKS for name in self.panels), self.check.layout)

@@ -11,15 +11,26 @@ from typing import Any
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """A context for a command's imports, before it starts any thread that imports too."""
+    """A context for a command's imports, scikit-learn among them."""
+    with collector_paused():
+        import_scikit_learn()
+        yield
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
     gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
     try:
-        with _put_off("scipy.stats"):  # scikit-learn imports it for functions that we seldom call.
-            import_module("sklearn.base")
         yield
     finally:
         gc.freeze()  # Nor need the collector walk the libraries later, or as the command ends.
         gc.enable()
+
+
+def import_scikit_learn() -> None:
+    """No other thread should be importing meanwhile."""
+    with _put_off("scipy.stats"):  # scikit-learn imports it for functions that we seldom call.
+        import_module("sklearn.base")
 
 
 @contextmanager

@@ -2,13 +2,14 @@ import gc
 import subprocess
 import sys
 
-from hawkesviz.cli import importing
+from hawkesviz import importing
 
 SCRIPT = """
 import sys
-from hawkesviz.cli.importing import quick_imports
-with quick_imports():
-    import hawkesviz.dashboard.server, hawkesviz.dashboard.simulation.tab, hawkesviz.evaluation.answers
+import hawkesviz.dashboard.server, hawkesviz.dashboard.simulation.tab
+print([name for name in ("scipy", "sklearn", "numba") if name in sys.modules])
+hawkesviz.dashboard.libraries.load()
+import hawkesviz.evaluation.answers
 print([name for name in ("scipy.stats", "scipy.optimize", "holoviews") if name in sys.modules])
 import sklearn.utils.fixes
 print(sklearn.utils.fixes.scipy.stats.mode([1, 2, 2]).mode)
@@ -17,7 +18,7 @@ print(sklearn.utils.fixes.scipy.stats.mode([1, 2, 2]).mode)
 
 def test_the_first_page_does_not_wait_for_libraries_that_it_may_never_use():
     output = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=True)
-    assert output.stdout.split() == ["[]", "2"]
+    assert output.stdout.split() == ["[]", "[]", "2"]
 
 
 def test_a_module_that_was_put_off_works_if_it_is_needed_after_all(monkeypatch):
