@@ -21,6 +21,7 @@ const renderers = (part) => part.renderers ?? part.children?.flatMap(renderers) 
 
 export function render({model, el, view}) {
   layOutAlone(view)
+  ignoreStyleVariables(view)
   el.innerHTML = `<section><header><h2></h2><div class="action"></div><span class="help" tabindex="0" role="note">?</span>
     <p class="tip"></p></header><p class="note"></p><div class="body"></div><p class="key"></p>
     <div class="cursor" hidden></div></section>`

@@ -32,6 +32,18 @@ function layOutAlone(view) {
   }
 }
 
+// For each tick's colour, font and width, Bokeh asks the browser whether a CSS variable overrules it, which is
+// half of a repaint. We set none. After this, the figures in the document of `view` do not ask.
+function ignoreStyleVariables(view) {
+  view.model.document.has_no_style_variables = true
+  const visual = Bokeh.require("core/visuals/visual").VisualProperties.prototype
+  if (Object.hasOwn(visual, "ask_browser")) return
+  visual.ask_browser = visual._get_css_value
+  visual._get_css_value = function (name) {
+    return this.obj.model.document?.has_no_style_variables ? "" : this.ask_browser(name)
+  }
+}
+
 // A column's view takes a while to build. It misses a change of its children meanwhile, and two changes in
 // quick succession can give a child two views. After this, changes wait their turn and none is lost.
 function keepColumnsCurrent() {
