@@ -151,10 +151,17 @@ def extension_is_loaded() -> bool:
 
 
 class Component(JSComponent):
-    """One whose script is plain JavaScript. The browser would otherwise translate it for every instance."""
+    """The base of our own components, whose scripts are plain JavaScript."""
 
     def _get_properties(self, doc: Any) -> dict[str, Any]:
+        """Unless a script is called a bundle, the browser translates it anew for every instance."""
         return super()._get_properties(doc) | {"bundle": f"{self.__module__}.{type(self).__name__}"}
+
+    @classmethod
+    def _patch_datamodel_ref(cls, props: Any, ref: str) -> None:
+        """At each change Panel would search a card's whole figure for components, which tag themselves."""
+        if (tag := f"__ref:{ref}") not in props.tags:
+            props.tags.append(tag)
 
 
 class NotebookRoot(pmui.Paper):

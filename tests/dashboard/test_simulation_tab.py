@@ -291,7 +291,7 @@ def test_downloads_read_back():
 
 
 def test_the_downloaded_truth_uploads_as_the_same_experiment_and_survives_a_reload(dashboard):
-    before = errors(dashboard.open("?n_paths=120&curve_steps=10"))
+    before = errors(dashboard.open("?n_paths=45&curve_steps=10"))
     file = dashboard.download("true_matrices.csv")
     dashboard.page.get_by_text("Your own network").click()
     upload(dashboard, "Matrices", file).page.wait_for_url("**scenario=custom**")
