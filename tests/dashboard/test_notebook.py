@@ -171,6 +171,14 @@ def test_after_run_all_the_controls_the_figures_and_python_agree(lab):
     expect(card(cell, "Effect so far").locator(".note")).to_contain_text("Weight: true")
 
 
+def test_an_output_gets_its_contents_only_once_drawn_so_that_it_misses_no_update():
+    slider = pn.widgets.IntSlider(end=20, value=10)
+    placeholder, frame = notebook.Cells(slider).output(loop=None).objects
+    assert not frame.objects
+    placeholder._handle_msg("drawn")
+    assert frame.objects == [slider]
+
+
 @pytest.mark.parametrize("start", TITLES)
 def test_each_tab_leads_to_every_other(lab, start):
     sources = ["explorer = hz.Explorer", 'tab="data"', 'tab="study"', 'tab="curves"']
