@@ -60,8 +60,8 @@ def test_propagation_is_near_the_exact_posterior_of_a_tiny_problem(seed):
     edge_laws = priors.edge_prior.posterior(np.ones((1, 4, len(sizes))), priors.contexts.reshape(1, 4), None)[
         0, :2
     ]
-    floors = np.minimum(propagation.FAINTEST * posterior.screen.errors[0, :2], propagation.ALWAYS_POSSIBLE)
-    edge_laws[:, 1:] *= (sizes[1:] >= floors[:, None]) * np.exp(posterior.screen.log_occam[0, :2, None])
+    credence = priors.credence(posterior.screen.errors)[0, :2]
+    edge_laws[:, 1:] *= credence * np.exp(posterior.screen.log_occam[0, :2, None])
 
     first, second = paths.to_lists()[0]
     lags = [np.subtract.outer(first, source) for source in (first, second)]

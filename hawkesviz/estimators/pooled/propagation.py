@@ -196,22 +196,25 @@ class Propagation:
         occam, errors = merged(screen.log_occam, log_occam), merged(screen.errors, screen.errors[:, cells])
         allowed = np.append(self.allowed[listed.pairs], False)
         repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum())
-        floors = np.minimum(FAINTEST * errors, ALWAYS_POSSIBLE)[..., None]
-        faint = SIZES.values[1:] < FAR * errors[..., None]
-        belief = max(1 - DISBELIEVED / (self.n_faint + 1e-9), LEAST_BELIEF) ** (1 / len(errors))
         points = SIZES.weigh(*map(merged, screened, exact))
-        points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * (SIZES.values[1:] >= floors)
-        np.multiply(points.weights[..., 1:], belief, out=points.weights[..., 1:], where=faint)
+        points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * self.credence(errors)
         before = self.contexts[:, listed.targets, listed.sources]
         contexts = np.c_[before, np.zeros(len(before), np.uint8)]
         laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
         self.edge_prior.leave_out(laws, repeats)
         pairs = replace(points, weights=laws)[:-1]
         if learn:
-            self.n_faint = laws[..., 1:].sum(where=faint)
+            self.n_faint = laws[..., 1:].sum(where=SIZES.values[1:] < FAR * errors[..., None])
             after = self.edge_prior.new_contexts(pairs.weights, before, listed)
             self.contexts[:, listed.targets, listed.sources] = after
         return pairs
+
+    def credence(self, errors: np.ndarray) -> np.ndarray:
+        """The prior's factor on each positive size, given standard `errors`: classes by pairs by sizes."""
+        floors = np.minimum(FAINTEST * errors, ALWAYS_POSSIBLE)[..., None]
+        belief = max(1 - DISBELIEVED / (self.n_faint + 1e-9), LEAST_BELIEF) ** (1 / len(errors))
+        sizes = SIZES.values[1:]
+        return np.where(sizes < FAR * errors[..., None], belief, 1) * (sizes >= floors)
 
     def _update(
         self, prior: Prior, likelihood: Likelihood, learn: bool, factors: np.ndarray | float = 1.0
