@@ -151,7 +151,8 @@ def _by_target(kinds: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     starts = np.zeros(size + 1, np.int64)
     for kind in kinds:
         starts[kind + 1] += 1
-    starts = starts.cumsum()
+    for target in range(size):
+        starts[target + 1] += starts[target]
     order, cursor = np.empty(len(kinds), np.int32), starts.copy()
     for event, kind in enumerate(kinds):
         order[cursor[kind]] = event
@@ -254,7 +255,7 @@ def _log_intensities(
     sources, n_sources = rows.sources, rows.n_sources
     n_rows, count = rows.baselines.shape
     # With lines of RUN numbers, a power of two, an event's sources would compete for one set of the cache.
-    blocks, filled = np.empty((n_rows, n_sources.max(), RUN + 8)), np.zeros(n_rows, np.int64)
+    blocks, filled = np.empty((n_rows, max(n_sources), RUN + 8)), np.zeros(n_rows, np.int64)
     sums, logs, ratios = np.zeros(size), np.zeros(count), np.empty(RUN)
     for event in range(start, stop):
         row = max(codes[event], ~codes[event]) - first
@@ -266,10 +267,11 @@ def _log_intensities(
             blocks[row, place, column] = sums[sources[row, place]] * factor
         filled[row] += 1
         if filled[row] == RUN:
-            _score_block(logs, blocks[row], RUN, rows, row, ratios)
+            _score_block(logs, blocks[row], filled[row], rows, row, ratios)
             filled[row] = 0
-    for row in np.flatnonzero(filled):
-        _score_block(logs, blocks[row], filled[row], rows, row, ratios)
+    for row in range(n_rows):
+        if filled[row]:
+            _score_block(logs, blocks[row], filled[row], rows, row, ratios)
     return logs
 
 

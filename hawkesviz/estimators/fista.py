@@ -91,7 +91,7 @@ def _solve(
     for target in range(first, stop):
         point, before, threshold = np.zeros((3, size))
         pull = links[target].copy()  # minus half the gradient: a source enters when it passes its threshold
-        spare, accuracy = rates[target] - floor, TOLERANCE * np.abs(pull).max() * np.sqrt(size)
+        spare, accuracy = rates[target] - floor, TOLERANCE * max(max(pull), -min(pull)) * np.sqrt(size)
         for index, kappa in enumerate(kappas):
             # The path is piecewise linear in κ, so the line through the last two solutions is a close start.
             reach = (kappa - kappas[index - 1]) / (kappas[index - 1] - kappas[index - 2]) if index > 1 else 0

@@ -59,7 +59,7 @@ def _sparse(
         for source in range(size):
             sources[row, n_sources[row]] = source
             n_sources[row] += totals[source] > 0
-    shape = n_rows, count, n_sources.max() + 3
+    shape = n_rows, count, max(n_sources) + 3
     places, weights, n_edges = np.zeros(shape, np.uint64), np.zeros(shape), np.zeros(shape[:2], np.int64)
     for row in range(n_rows):
         for index in range(count):

@@ -196,8 +196,11 @@ def _walk(
     # For the tables, the times and strengths of the present recording's events so far, sorted by component.
     heads, sorted_events = np.zeros(population + 1, np.uint64), np.empty((len(times), 2))
     tabled = (families >= 0).any()
-    if tabled:
-        heads[1:] = np.bincount(kinds, minlength=population).cumsum()
+    if tabled:  # Loops, here and for `tails`: Numba takes seconds to compile the copying of a slice.
+        for component in kinds:
+            heads[component + 1] += one
+        for component in range(population):
+            heads[component + 1] += heads[component]
     tails = heads.copy()
 
     def growth(shape: int, now: float) -> float:
@@ -224,7 +227,9 @@ def _walk(
             recording = recordings[point]
             first = offsets[recording]
             event, last = np.uint64(first), np.uint64(offsets[recording + 1])
-            sums[:], counts[:], tails[:], origins[:], stamps[:] = 0.0, 0.0, heads, 0.0, -1.0
+            sums[:], counts[:], origins[:], stamps[:] = 0.0, 0.0, 0.0, -1.0
+            for component in range(len(heads)):
+                tails[component] = heads[component]
         while event < last and times[event] < now:
             kind = np.uint64(kinds[event])
             if tabled:

@@ -120,7 +120,10 @@ def _common_gain(nodes: Nodes, points: Points, plain: Rates, prior: float, trigg
     totals, exposures = np.zeros((len(offsets) - 1, table.shape[1])), np.zeros(len(table))
     belief, own_beliefs = np.empty((2, 1)), np.zeros((2, table.shape[1]))
     own_beliefs[0] = 1
-    all_components, point = table.sum(axis=1), 0
+    all_components, point = np.zeros(len(table)), 0
+    for place in range(len(table)):  # Numba takes two seconds to compile a sum along an axis.
+        for kind in range(table.shape[1]):
+            all_components[place] += table[place, kind]
     for path in range(len(totals)):
         gain, spread, caused, variance = 1.0, prior, 0.0, 0.0
         for node in range(offsets[path], offsets[path + 1] - 1):
