@@ -322,8 +322,11 @@ def _walk_renewed(
             event += 1
         if event == first:
             continue
+        latest = kinds[event - 1]
         for run in range(wiring.run_starts[target], wiring.run_starts[target + 1]):
             for term in range(wiring.term_starts[run], wiring.term_starts[run + 1]):
                 channel = wiring.channels[term]
+                if not (integrated or sources[channel] == latest or sources[channel] == population):
+                    continue
                 value = ended[channel] + effect(channel, event - 1, now - times[event - 1])
                 out[slots[point] + wiring.run_columns[run]] += wiring.weights[term] * value

@@ -54,12 +54,10 @@ def test_propagation_is_near_the_exact_posterior_of_a_tiny_problem(seed):
     posterior = fit_posterior(paths, np.zeros(1, int), 3.0, 0.0, Knowledge.of(paths.components))
     priors, sizes = posterior.propagation, propagation.SIZES.values
     baselines = priors.baseline_prior.grid.values
-    baseline_law = priors.baseline_prior.posterior(
-        np.ones((1, 1, len(baselines))), np.zeros((1, 1), int), None
-    )
-    edge_laws = priors.edge_prior.posterior(np.ones((1, 4, len(sizes))), priors.contexts.reshape(1, 4), None)[
-        0, :2
-    ]
+    blank = np.ones((1, 1, len(baselines))), np.zeros((1, 1), int), np.ones(1)
+    baseline_law = priors.baseline_prior.posterior(*blank, learn=False)
+    blank = np.ones((1, 2, len(sizes))), priors.contexts[:, 0], np.ones(2)
+    edge_laws = priors.edge_prior.posterior(*blank, learn=False)[0]
     credence = priors.credence(posterior.screen.errors)[0, :2]
     edge_laws[:, 1:] *= credence * np.exp(posterior.screen.log_occam[0, :2, None])
 

@@ -17,6 +17,7 @@ from hawkesviz.estimators.pooled.shapes import Dictionary
 SIZE_COST = 1.5  # the log of the sizes that are plausible, over those that the data leave
 RULED_OUT = -20.0  # a log Bayes factor that no law of shapes makes up for
 DISTINCT = 0.1  # the least share of its information that a second kernel keeps: the bins tell no finer
+NEGLIGIBLE = 12.0  # the log-odds below the best at which a shape or a size no longer counts
 INERTIA = 0.5  # the log-odds by which another shape must beat the present one, so that the search settles
 
 
@@ -102,14 +103,13 @@ class Evidence:
 
     def choose(self, law: np.ndarray, present: np.ndarray | None = None) -> Choice:
         """Under the `law` of signed shapes. `present` are the signed shapes that the kernels have now."""
-        logs, every = self.log_factors + np.log(law + 1e-300), np.arange(len(self.log_factors))
-        logs[:, law == 0] = -np.inf
-        best = logs.argmax(axis=1)
-        top, gains = logs[every, best], np.zeros(len(best))
+        log_law, every = _log(law), np.arange(len(self.log_factors))
+        best, marginal = _likeliest(self.log_factors, log_law)
+        gains = np.zeros(len(best))
         if present is not None:
-            gains = top - logs[every, present]
+            gains = self.log_factors[every, best] + log_law[best]
+            gains -= self.log_factors[every, present] + log_law[present]
             best, gains = np.where(gains > INERTIA, best, present), np.where(gains > INERTIA, gains, 0)
-        marginal = top + np.log(np.exp(logs - top[:, None]).sum(axis=1))
         signs, shapes = self.dictionary.split(best)
         pulls, information = (signs * self.pulls[:, every, shapes]).T, self.information[:, every, shapes].T
         shares = np.maximum(pulls, 0) ** 2 / information + 1e-9
@@ -134,10 +134,30 @@ class Evidence:
 
     def shape_errors(self, law: np.ndarray, signed: np.ndarray) -> np.ndarray:
         """How much the size would differ under other likely shapes, relative to that of the `signed` ones."""
-        logs = np.where(law > 0, self.log_factors + np.log(law + 1e-300), -np.inf)
+        logs = self.log_factors + _log(law)
         chances = np.exp(logs - logs.max(axis=1, keepdims=True))
         ratios = np.minimum(self._sizes / self.pooled_sizes(signed)[:, None], 3)
         return np.sqrt((chances * (ratios - 1) ** 2).sum(axis=1) / chances.sum(axis=1))
+
+
+def _log(law: np.ndarray) -> np.ndarray:
+    return np.log(law, out=np.full(len(law), -np.inf), where=law > 0)
+
+
+@njit(cache=True, nogil=True)
+def _likeliest(factors: np.ndarray, log_law: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of log `factors`, the likeliest signed shape and the log Bayes factor of any."""
+    best, marginals = np.zeros(len(factors), np.intp), np.empty(len(factors))
+    for kernel, own in enumerate(factors):
+        top, total = -np.inf, 0.0
+        for shape in range(len(own)):
+            if own[shape] + log_law[shape] > top:
+                top, best[kernel] = own[shape] + log_law[shape], shape
+        for shape in range(len(own)):
+            if own[shape] + log_law[shape] > top - NEGLIGIBLE:
+                total += np.exp(own[shape] + log_law[shape] - top)
+        marginals[kernel] = top + np.log(total)
+    return best, marginals
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -208,6 +208,8 @@ def _accumulate(
         else:
             weight = inverse**2 if points.observed[point] else 0.0
         for entry in range(count):
+            if inner[entry] == 0:  # as most are, with sharp delays or under renewal
+                continue
             column, scaled = columns[entry], outer[entry] * weight
             if points.observed[point]:
                 at_events[target, column] += outer[entry] * inverse

@@ -22,13 +22,15 @@ SCATTERS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
 TIES = np.geomspace(0.008, 1.2, 27)  # the strengths of a tie that are contexts; one more is for loops
 LOOP = len(TIES)
 PSEUDO_COUNT = 2.0  # sizes that follow the initial tables, added to every count
+STRIDE = 1.5  # of a step in the tables. From 2 on they would swing to and fro for ever.
+HASTENING, MAX_HASTE = 1.5, 8.0  # how a step in the chances grows. Longer ones gained nothing.
 RIDGE = 0.5  # on the coefficients of the potential
 
 
 class Usage(NamedTuple):
-    """What a law expects: each class's values, and summed over sizes, the levels and moves."""
+    """What a law expects, summed over the sizes."""
 
-    values: np.ndarray  # classes by sizes by points
+    values: np.ndarray  # classes by contexts by points
     levels: np.ndarray
     pairs: np.ndarray  # of (level, value), divided by the transition
 
@@ -41,11 +43,14 @@ class Prior:
         self.first_levels = 0.8 * grid.zero + 0.2 * grid.broad if sparse else grid.broad
         self.levels, self.fresh = self.first_levels, grid.broad
         # Keep, scatter (three ways), drop, draw afresh; and their chances from level 0 and from the others.
-        self.moves = [np.eye(size), *map(grid.blur, SCATTERS), np.tile(grid.zero, (size, 1))]
+        anew = [np.tile(law, (size, 1)) for law in (grid.zero, self.fresh)]
+        self.moves = np.array([np.eye(size), *map(grid.blur, SCATTERS), *anew])
         self.first_chances = np.array([[0.95, 0, 0, 0, 0, 0.05], [0.4, 0.1, 0.1, 0.1, 0.1 * sparse, 0.2]])
         self.chances = self.first_chances
+        self.haste = self.ratios = np.ones(self.chances.shape)
         self.features, self.class_features = self._features()
-        self.features *= sparse  # Only edges have contexts.
+        if not sparse:  # Only edges have contexts.
+            self.features = self.features[:1, :, :0]
         self.effects, self.class_effects = np.zeros(self.features.shape[-1]), np.zeros((n_classes, 2))
         self.offset = np.zeros(size)  # of every log potential
 
@@ -72,30 +77,34 @@ class Prior:
         return _normalised(self.levels[1:]) + 0.1 * self.grid.broad[1:]
 
     def posterior(
-        self, likelihoods: np.ndarray, contexts: np.ndarray, repeats: np.ndarray | None
+        self, likelihoods: np.ndarray, contexts: np.ndarray, repeats: np.ndarray, learn: bool
     ) -> np.ndarray:
         """Each value's law given `likelihoods`, both classes by sizes by points.
 
-        With `repeats`, the number of sizes that each one stands for, the prior also learns from them.
+        Each size stands for a positive number of `repeats`. The prior may also `learn` from them.
         """
-        moves = np.array([*self.moves, np.tile(self.fresh, (len(self.fresh), 1))])
-        moves *= self.chances[(self.grid.values > 0).astype(int)].T[:, :, None]
-        by_class = self.offset + self.class_effects @ self.class_features.T
-        potentials = np.exp(self.features @ self.effects + by_class[:, None])
+        self.moves[-1] = self.fresh
+        moves = self.moves * self.chances[(self.grid.values > 0).astype(int)].T[:, :, None]
+        potentials = self._potentials()
         classes, transition = np.arange(len(contexts))[:, None], moves.sum(axis=0)
-        evidence = likelihoods * potentials[classes, contexts]
-        seen = self._usage(evidence, transition, np.ones(contexts.shape[1]) if repeats is None else repeats)
-        if repeats is not None:
-            keys = np.ascontiguousarray(contexts.T, np.uint8).view(f"V{len(contexts)}")[:, 0]
-            _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
-            alike, one_hot = np.bincount(kind, repeats), np.eye(LOOP + 1)
-            expected = self._usage(potentials[classes, contexts[:, first]], transition, alike)
-            self._learn_tables(seen, expected, moves, (repeats @ seen.values).mean(axis=0))
-            self._learn_potential(
-                one_hot[contexts].swapaxes(1, 2) * repeats @ seen.values,
-                one_hot[contexts[:, first]].swapaxes(1, 2) * alike @ expected.values,
-            )
-        return seen.values
+        laws, one_hot = np.empty(likelihoods.shape), np.eye(len(self.features))
+
+        def of_block(block: slice) -> Usage:
+            evidence = potentials[classes, contexts[:, block]]
+            evidence *= likelihoods[:, block]
+            rows = np.tile(np.arange(evidence.shape[1]), (len(evidence), 1))
+            usage = self._usage(evidence, rows, repeats[block], transition)
+            np.divide(usage.values, repeats[block, None], out=laws[:, block])
+            return usage._replace(values=one_hot[:, contexts[:, block]].swapaxes(0, 1) @ usage.values)
+
+        parts = work.parallel(of_block, blocks(len(repeats), len(laws)))
+        if learn:
+            seen = Usage(*(np.sum(field, axis=0) for field in zip(*parts, strict=True)))
+            # Both parts can explain the same excess, so the tables are left only what the potential leaves.
+            rows = contexts.astype(np.intp)
+            self._learn_potential(seen.values, self._usage(potentials, rows, repeats, transition).values)
+            self._learn_tables(seen, self._usage(self._potentials(), rows, repeats, transition), moves)
+        return laws
 
     def leave_out(self, laws: np.ndarray, repeats: np.ndarray) -> None:
         """Correct each of the `laws` for what it taught the prior, or a faint edge vouches for itself."""
@@ -104,15 +113,23 @@ class Prior:
         shares = smoother / (counts @ smoother + PSEUDO_COUNT * self.first_levels)
 
         def correct(block: slice) -> None:
-            laws[:, block] = _normalised(laws[:, block] * (1 - laws[:, block].mean(axis=0) @ shares))
+            own = laws[:, block]
+            own *= 1 - own.mean(axis=0) @ shares
+            own /= own @ np.ones((len(counts), 1))
 
         work.parallel(correct, blocks(len(repeats), len(laws)))
 
+    def _potentials(self) -> np.ndarray:
+        """Classes by contexts by points."""
+        by_class = self.offset + self.class_effects @ self.class_features.T
+        return np.exp(self.features @ self.effects + by_class[:, None])
+
     def _smoother(self, counts: np.ndarray) -> np.ndarray:
         """As a density estimate would smooth these `counts` of one class's values."""
-        present = counts[1:] + self.grid.broad[1:]
-        spread = np.sqrt(np.cov(self.grid.logs, aweights=present, ddof=0))
-        return self.grid.blur(0.6 * spread * present.sum() ** -0.2 + 1e-6)
+        present, logs = counts[1:] + self.grid.broad[1:], self.grid.logs
+        total = present.sum()
+        spread = np.sqrt(present @ (logs - present @ logs / total) ** 2 / total)
+        return self.grid.blur(0.6 * spread * total**-0.2 + 1e-6)
 
     def _features(self) -> tuple[np.ndarray, np.ndarray]:
         """Contexts by points by features, and points by the features that each class has of its own."""
@@ -126,28 +143,24 @@ class Prior:
         features = np.stack(np.broadcast_arrays(*of_loops, *of_ties, *near_the_tie), axis=-1)
         return np.pad(features, ((0, 0), (1, 0), (0, 0))), np.pad(np.c_[size**0, size], ((1, 0), (0, 0)))
 
-    def _usage(self, evidence: np.ndarray, transition: np.ndarray, repeats: np.ndarray) -> Usage:
-        values, size = np.empty(evidence.shape), len(transition)
+    def _usage(
+        self, evidence: np.ndarray, rows: np.ndarray, repeats: np.ndarray, transition: np.ndarray
+    ) -> Usage:
+        """Each size has one of the `rows` of each class's `evidence`, and the values are summed by those."""
+        flat, levels = evidence.reshape(-1, len(transition)), np.zeros(len(transition))
+        others = np.zeros(evidence.shape)
+        _add_levels((flat @ transition.T).reshape(evidence.shape), rows, repeats, self.levels, levels, others)
+        others = others.reshape(flat.shape)
+        values = others @ transition
+        values *= flat
+        return Usage(values.reshape(evidence.shape), levels, others.T @ flat)
 
-        def of_block(block: slice) -> tuple[np.ndarray, np.ndarray]:
-            own = np.ascontiguousarray(evidence[:, block])
-            messages, levels = own @ transition.T, self.levels
-            for message in messages:
-                levels = _normalised(levels * message)
-            others = levels / (messages + 1e-300)
-            np.multiply(others @ transition, own, out=values[:, block])
-            others *= repeats[block, None]
-            return repeats[block] @ levels, others.reshape(-1, size).T @ own.reshape(-1, size)
-
-        levels, pairs = zip(*work.parallel(of_block, blocks(len(repeats), len(evidence))), strict=True)
-        return Usage(values, np.sum(levels, axis=0), np.sum(pairs, axis=0))
-
-    def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray, counts: np.ndarray) -> None:
-        """A double step of iterative scaling: the tables explain much the same data, so they would creep."""
-        grid, smoother = self.grid, self._smoother(counts)
+    def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray) -> None:
+        """A long step of iterative scaling: the tables explain much the same data, so they would creep."""
+        grid, smoother = self.grid, self._smoother(seen.values.sum(axis=1).mean(axis=0))
 
         def scaled(table: np.ndarray, used: np.ndarray, due: np.ndarray) -> np.ndarray:
-            counts = table * ((used + 1e-9) / (due + 1e-9)) ** 2
+            counts = table * ((used + 1e-9) / (due + 1e-9)) ** STRIDE
             return counts * (used.sum(axis=-1) / counts.sum(axis=-1))[..., None]
 
         used, due = moves * seen.pairs, moves * expected.pairs
@@ -157,16 +170,54 @@ class Prior:
         chances = scaled(self.chances, used, due)
         self.levels = _normalised(levels + PSEUDO_COUNT * self.first_levels)
         self.fresh = _normalised(fresh + PSEUDO_COUNT * grid.broad)
-        self.chances = _normalised(chances + PSEUDO_COUNT * self.first_chances)
+        self._hasten(_normalised(chances + PSEUDO_COUNT * self.first_chances))
+
+    def _hasten(self, chances: np.ndarray) -> None:
+        """The moves are so alike that their `chances` creep. Each goes further while it keeps its way."""
+        ratios = (chances + 1e-300) / (self.chances + 1e-300)
+        kept = (ratios - 1) * (self.ratios - 1) > 0
+        self.haste, self.ratios = np.where(kept, np.minimum(HASTENING * self.haste, MAX_HASTE), 1), ratios
+        self.chances = _normalised(chances * np.clip(ratios ** (self.haste - 1), 0.5, 2))
 
     def _learn_potential(self, seen: np.ndarray, expected: np.ndarray) -> None:
         """A damped Newton step from counts, classes by contexts by points. Classes repeat one another."""
-        damping = len(seen) + 0.5
-        self.effects = _newton(self.effects, self.features, seen.sum(axis=0), expected.sum(axis=0), damping)
-        by_class = zip(self.class_effects, seen.sum(axis=1), expected.sum(axis=1), strict=True)
-        features = self.class_features[None]
-        effects = np.array([_newton(old, features, used[None], due[None], 2) for old, used, due in by_class])
-        self.class_effects = effects - effects.mean(axis=0)
+        if len(self.effects):
+            totals = seen.sum(axis=0), expected.sum(axis=0)
+            self.effects = _newton(self.effects, self.features, *totals, damping=len(seen) + 0.5)
+        if len(seen) > 1:
+            by_class = seen.sum(axis=1, keepdims=True), expected.sum(axis=1, keepdims=True)
+            effects = _newton(self.class_effects, self.class_features[None], *by_class, damping=2)
+            self.class_effects = effects - effects.mean(axis=0)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _add_levels(
+    messages: np.ndarray,
+    rows: np.ndarray,
+    repeats: np.ndarray,
+    prior: np.ndarray,
+    levels: np.ndarray,
+    others: np.ndarray,
+) -> None:
+    """Add each size's law of levels to `levels`, and that law without a class's message to its `others`."""
+    law = np.empty(len(prior))
+    for size in range(len(repeats)):
+        scale = 1.0
+        for level in range(len(law)):
+            law[level] = prior[level]
+        for code in range(len(rows)):
+            message, total = messages[code, rows[code, size]], 0.0
+            for level in range(len(law)):
+                law[level] *= scale * message[level]
+                total += law[level]
+            scale = 1 / total
+        for level in range(len(law)):
+            law[level] *= scale * repeats[size]
+            levels[level] += law[level]
+        for code in range(len(rows)):
+            message, other = messages[code, rows[code, size]], others[code, rows[code, size]]
+            for level in range(len(law)):
+                other[level] += law[level] / (message[level] + 1e-300)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -193,8 +244,11 @@ def _normalised(counts: np.ndarray) -> np.ndarray:
 def _newton(
     effects: np.ndarray, features: np.ndarray, seen: np.ndarray, expected: np.ndarray, damping: float
 ) -> np.ndarray:
-    gradient = np.tensordot(seen - expected, features) - RIDGE * effects
-    weights = np.maximum(seen, expected)[..., None] + 1e-12
-    centred = features - (weights * features).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
-    curvature = damping * np.tensordot(weights * centred, centred, ((0, 1), (0, 1)))
-    return effects + np.linalg.solve(curvature + RIDGE * np.eye(len(effects)), gradient)
+    """`features` are contexts by points by effects. The rest may have the class as a first axis."""
+    weights, flat = np.maximum(seen, expected) + 1e-12, features.reshape(-1, features.shape[-1])
+    gradient = (seen - expected).reshape(*effects.shape[:-1], -1) @ flat - RIDGE * effects
+    sums = (weights[..., None, :] @ features)[..., 0, :]  # of each context, whose mean is taken out
+    squares = flat.T * weights.reshape(*effects.shape[:-1], 1, -1) @ flat
+    curvature = squares - sums.swapaxes(-1, -2) @ (sums / weights.sum(axis=-1, keepdims=True))
+    ridge = RIDGE * np.eye(effects.shape[-1])
+    return effects + np.linalg.solve(damping * curvature + ridge, gradient[..., None])[..., 0]

@@ -16,6 +16,7 @@ from hawkesviz.estimators.pooled.expansion import Expansion, apply
 from hawkesviz.estimators.pooled.grid import Grid, Mixture, cubic_steps
 from hawkesviz.estimators.pooled.prior import Prior
 from hawkesviz.estimators.pooled.search import Screen
+from hawkesviz.estimators.pooled.shortlist import Shortlist
 
 SWEEPS = 3  # that the sites need for one expansion
 MAX_SWEEPS = 16  # Faint edges teach the prior slowly, so sweeps go on while their probabilities move
@@ -50,6 +51,17 @@ class Marginals(NamedTuple):
     covariances: np.ndarray
     pairs: Mixture  # the main kernel of every listed pair, whether it is a candidate or not
     kernels: Mixture  # of the candidates
+
+
+class Listed(NamedTuple):
+    """The listed pairs during one run. One more, surely absent, stands for all that the sieve let go."""
+
+    shortlist: Shortlist
+    cells: np.ndarray  # the candidates among them
+    points: Mixture  # Each sweep renews those of the candidates.
+    factors: np.ndarray  # on the candidates' points
+    faint: np.ndarray  # a mask of the points
+    repeats: np.ndarray
 
 
 class Propagation:
@@ -88,7 +100,7 @@ class Propagation:
         vaguest[..., 0] = self.rates**-2
         widths = 1 + np.bincount(candidates.targets, minlength=rows.shape[1])
         covariances, slope, curvature = np.zeros(expansion.information.shape), *np.zeros((2, *rows.shape))
-        chances = np.zeros(screen.slopes.shape)
+        chances, listed = np.zeros(screen.slopes.shape), self._listed(screen, candidates)
         for sweep in range(1, MAX_SWEEPS + 1):
             arrays = (
                 rows,
@@ -109,7 +121,7 @@ class Propagation:
             baselines = self._update(
                 self.baseline_prior, Likelihood(*(part[..., 0] for part in likelihood)), learn
             )
-            pairs, kernels = self._sizes(likelihood.at(*own[1:]), candidates, screen, learn)
+            pairs, kernels = self._sizes(likelihood.at(*own[1:]), candidates, listed, learn)
             mean, variance = np.zeros_like(rows), np.ones_like(rows)
             mean[..., 0], variance[..., 0] = baselines.moments()
             mean[own], variance[own] = kernels.moments()
@@ -132,6 +144,8 @@ class Propagation:
             _cavities(widths, *map(np.ascontiguousarray, of_class))
         mean = np.maximum(rows + apply(covariances, expansion.gradient + shift - precision * rows), mean / 10)
         self.baseline_sites = precision[..., 0], shift[..., 0]
+        if learn:
+            self.n_faint = pairs.weights.sum(where=listed.faint[:, :-1])
         updated = replace(
             candidates,
             probabilities=1 - kernels.weights[..., 0].T,
@@ -141,9 +155,9 @@ class Propagation:
         return Marginals(mean, covariances, pairs, kernels), updated
 
     def _sizes(
-        self, likelihood: Likelihood, candidates: Candidates, screen: Screen, learn: bool
+        self, likelihood: Likelihood, candidates: Candidates, listed: Listed, learn: bool
     ) -> tuple[Mixture, Mixture]:
-        listed, (origin, slope, curvature, skew) = screen.shortlist, likelihood
+        origin, slope, curvature, skew = likelihood
         # Under the link's exponential the curvature fades as an inhibition deepens, which is half the skew.
         skew = np.where(candidates.signs < 0, -np.expm1(-skew * origin / 2) / (origin + 1e-300), skew)
         # Far from the optimum that overshoots, and the rest of the row would follow further at each sweep.
@@ -152,17 +166,10 @@ class Propagation:
         likelihood = Likelihood(origin, slope / inflation, curvature / inflation, skew)
 
         edges = candidates.main & ~candidates.of_population
-        cells = listed.places[candidates.targets[edges], candidates.sources[edges]]
-        pairs = self._pairs(
-            screen,
-            cells,
-            Likelihood(*(part[:, edges] for part in likelihood)),
-            candidates.log_occam[edges].T,
-            learn,
-        )
+        pairs = self._pairs(listed, Likelihood(*(part[:, edges] for part in likelihood)), learn)
 
         kernels = Mixture(*np.zeros((3, *origin.shape, len(SIZES.values))))
-        found = [(edges, pairs[cells])]
+        found = [(edges, pairs[listed.cells])]
         further = ~candidates.main & ~candidates.of_population
         for prior, chosen in (
             (self.further_prior, further),
@@ -179,34 +186,32 @@ class Propagation:
             kernels.variances[:, chosen] = mixture.variances
         return pairs, kernels
 
-    def _pairs(
-        self, screen: Screen, cells: np.ndarray, exact: Likelihood, log_occam: np.ndarray, learn: bool
-    ) -> Mixture:
-        """The posterior of all listed pairs. Those at `cells` are candidates, with an `exact` likelihood."""
-        listed = screen.shortlist
+    def _listed(self, screen: Screen, candidates: Candidates) -> Listed:
+        shortlist, edges = screen.shortlist, candidates[candidates.main & ~candidates.of_population]
+        cells, allowed = shortlist.places[edges.pairs], np.append(self.allowed[shortlist.pairs], False)
+        slopes, curvatures, errors, occam = np.pad(screen[1:], ((0, 0), (0, 0), (0, 1)))
+        occam[:, cells] = edges.log_occam.T
+        factors = np.ones((*errors.shape, len(SIZES.values)))
+        factors[..., 1:] = (allowed * np.exp(occam))[..., None] * self.credence(errors)
+        points = SIZES.weigh(0 * slopes, slopes, curvatures, 0 * slopes)
+        points.weights[:] *= factors
+        faint = (SIZES.values > 0) & (SIZES.values < FAR * errors[..., None])
+        repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum()) + 1e-12
+        return Listed(shortlist, cells, points, factors[:, cells], faint, repeats)
 
-        def merged(screened: np.ndarray, own: np.ndarray) -> np.ndarray:
-            """One more pair, which is surely absent, stands for all that the sieve let go."""
-            values = np.concatenate([screened, np.zeros((len(screened), 1))], axis=1)
-            values[:, cells] = own
-            return values
-
-        nothing = np.zeros(screen.slopes.shape)
-        screened = Likelihood(nothing, screen.slopes, screen.curvatures, nothing)
-        occam, errors = merged(screen.log_occam, log_occam), merged(screen.errors, screen.errors[:, cells])
-        allowed = np.append(self.allowed[listed.pairs], False)
-        repeats = np.append(allowed[:-1], np.count_nonzero(self.allowed) - allowed.sum())
-        points = SIZES.weigh(*map(merged, screened, exact))
-        points.weights[..., 1:] *= (allowed * np.exp(occam))[..., None] * self.credence(errors)
-        before = self.contexts[:, listed.targets, listed.sources]
+    def _pairs(self, listed: Listed, exact: Likelihood, learn: bool) -> Mixture:
+        """The posterior of all listed pairs, of which the candidates have the `exact` likelihood."""
+        shortlist, cells, points, found = listed.shortlist, listed.cells, listed.points, SIZES.weigh(*exact)
+        points.weights[:, cells] = found.weights * listed.factors
+        points.means[:, cells], points.variances[:, cells] = found.means, found.variances
+        before = self.contexts[:, shortlist.targets, shortlist.sources]
         contexts = np.c_[before, np.zeros(len(before), np.uint8)]
-        laws = self.edge_prior.posterior(points.weights, contexts, repeats if learn else None)
-        self.edge_prior.leave_out(laws, repeats)
+        laws = self.edge_prior.posterior(points.weights, contexts, listed.repeats, learn)
+        self.edge_prior.leave_out(laws, listed.repeats)
         pairs = replace(points, weights=laws)[:-1]
         if learn:
-            self.n_faint = laws[..., 1:].sum(where=SIZES.values[1:] < FAR * errors[..., None])
-            after = self.edge_prior.new_contexts(pairs.weights, before, listed)
-            self.contexts[:, listed.targets, listed.sources] = after
+            after = self.edge_prior.new_contexts(pairs.weights, before, shortlist)
+            self.contexts[:, shortlist.targets, shortlist.sources] = after
         return pairs
 
     def credence(self, errors: np.ndarray) -> np.ndarray:
@@ -223,8 +228,8 @@ class Propagation:
         points = prior.grid.weigh(*likelihood)
         points.weights[..., 1:] *= factors
         contexts = np.zeros(points.weights.shape[:2], int)
-        repeats = np.ones(len(contexts.T)) if learn else None
-        return replace(points, weights=prior.posterior(points.weights, contexts, repeats))
+        laws = prior.posterior(points.weights, contexts, np.ones(len(contexts.T)), learn)
+        return replace(points, weights=laws)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from hawkesviz.estimators.pooled.candidates import Candidates
+from hawkesviz.estimators.pooled.evidence import NEGLIGIBLE
 from hawkesviz.estimators.pooled.models import class_model, weights_of
 from hawkesviz.estimators.pooled.posterior import Posterior
 from hawkesviz.estimators.pooled.propagation import SIZES
@@ -16,7 +17,6 @@ from hawkesviz.model.kernels import Terms
 from hawkesviz.model.link import link
 
 SURE = 0.95  # A less likely edge may also be too faint to measure, so its interval starts at 0.
-NEGLIGIBLE = 12.0  # the log-likelihood below the best at which a size no longer moves a bound
 # The relative error of a weight from the dictionary having only a shape near the true one. Exponentials lie
 # close together, but a kernel of any other form is seldom exactly a gamma law.
 EXPONENTIAL_ERROR, SHAPE_ERROR = 0.02, 0.05
