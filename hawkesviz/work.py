@@ -41,23 +41,27 @@ _span: ContextVar[tuple[str, float, float]] = ContextVar("span", default=("", 0.
 _threads: ContextVar[int] = ContextVar("threads", default=CORES)
 
 
-@contextmanager
-def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+class _Setting:
+    """A context in which a `variable` has a `value`."""
+
+    def __init__(self, variable: ContextVar[Any], value: Any) -> None:
+        self._variable, self._value = variable, value
+
+    def __enter__(self) -> None:
+        self._token = self._variable.set(self._value)
+
+    def __exit__(self, *_: object) -> None:
+        self._variable.reset(self._token)
 
 
 def watching(watcher: Watcher) -> Any:
     """A context in which every checkpoint calls `watcher`, from whichever thread reaches it."""
-    return _setting(_watchers, (*_watchers.get(), watcher))
+    return _Setting(_watchers, (*_watchers.get(), watcher))
 
 
 def threads(count: int) -> Any:
     """A context in which computations use at most `count` threads. Results do not depend on it."""
-    return _setting(_threads, count)
+    return _Setting(_threads, count)
 
 
 def available_threads() -> int:
@@ -74,7 +78,7 @@ def checkpoint() -> None:
 def step(stage: str, index: int, count: int) -> Iterator[None]:
     """Mark the enclosed work as part `index` of `count`. Nested steps subdivide the outer one."""
     outer, start, width = _span.get()
-    with _setting(_span, (outer or stage, start + width * index / count, width / count)):
+    with _Setting(_span, (outer or stage, start + width * index / count, width / count)):
         checkpoint()
         yield
 
@@ -102,26 +106,37 @@ def _set_blas_threads(counts: list[int]) -> None:
             library.set_num_threads(count)
 
 
-_blas_lock = threading.Lock()
-_blas_counts: list[list[int]] = []  # the counts to restore, once for each computation under way
+class _SerialBlas:
+    """A class and not a generator, since a small fit enters it many times in a millisecond."""
+
+    def __init__(self) -> None:
+        self._lock, self._entered = threading.Lock(), 0
+        self._counts: list[int] = []  # to restore
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._entered:
+                self._counts = [library.num_threads for library in _blas().lib_controllers]
+                self._change([1] * len(self._counts))
+            self._entered += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._entered -= 1
+            if not self._entered:
+                self._change(self._counts)
+
+    def _change(self, counts: list[int]) -> None:
+        if max(self._counts, default=1) > 1:
+            _set_blas_threads(counts)
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
+_SERIAL_BLAS = _SerialBlas()
+
+
+def serial_blas() -> _SerialBlas:
     """Keep BLAS's threads from multiplying with ours, until the last computation in the process ends."""
-    with _blas_lock:
-        if _blas_counts:
-            _blas_counts.append(_blas_counts[0])
-        else:
-            _blas_counts.append([library.num_threads for library in _blas().lib_controllers])
-            _set_blas_threads([1] * len(_blas()))
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            counts = _blas_counts.pop()
-            if not _blas_counts:
-                _set_blas_threads(counts)
+    return _SERIAL_BLAS
 
 
 def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: str = "") -> list[Result]:

@@ -9,6 +9,7 @@ whatever the number of components. The origin moves up before the sum can overfl
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from numba import njit
 
 from hawkesviz import work
 from hawkesviz.events.paths import Paths
+from hawkesviz.model.points import grouped
 
 BLOCK = 100_000  # numbers in a block of H: it stays in the processor's cache
 RUN = 256  # events of one target whose intensities are multiplied, to share one logarithm
@@ -51,13 +53,8 @@ class Design:
         count = paths.n_events
         # tails: H just after each path's end. integrals: of H over each path. Both are paths by sources.
         self.tails, self.integrals = np.zeros((2, len(paths), self.size))
-        self._walk = Walk(
-            np.empty(count, np.int16),
-            np.empty(count),
-            np.empty(count),
-            np.empty(count, np.int32),
-            np.empty(count),
-        )
+        growth, carry, scale = np.empty((3, count))  # One piece of memory is reused; several are mapped anew.
+        self._walk = Walk(np.empty(count, np.int16), growth, carry, np.empty(count, np.int32), scale)
 
         def prepare(part: slice) -> None:
             own = paths.offsets[part.start : part.stop + 1], paths.end_times[part]
@@ -68,12 +65,16 @@ class Design:
         parts = paths.parts(max(count // 8, 100_000))
         work.parallel(prepare, parts)
         self._spans = [(paths.offsets[part.start], paths.offsets[part.stop]) for part in parts]
-        self._order, self._starts = _by_target(paths.kinds, self.size)
-        self.totals = np.diff(self._starts)
+        self.totals = np.bincount(paths.kinds, minlength=self.size)
+
+    @cached_property
+    def _by_target(self) -> tuple[np.ndarray, np.ndarray]:
+        return grouped(self.paths.kinds, self.size)
 
     def events(self, target: int) -> np.ndarray:
         """The indices of the target's events."""
-        return self._order[self._starts[target] : self._starts[target + 1]]
+        order, starts = self._by_target
+        return order[starts[target] : starts[target + 1]]
 
     def at(self, events: np.ndarray, sources: np.ndarray | None = None) -> np.ndarray:
         """H at events given in increasing order: events by all sources, or the chosen `sources` by events."""
@@ -104,11 +105,9 @@ class Design:
         G needs no integration, because d(H_l H_m) = -2β H_l H_m dt + jumps.
         """
         paths, size = self.paths, self.size
+        parts = work.parallel(lambda span: _event_sums(*span, self._walk, size), self._spans)
+        sums, pairs = sum(parts, np.zeros(1)), _simultaneous_pairs(paths.kinds, self._walk.first_tied, size)
         with work.serial_blas():
-            sums = sum(
-                work.parallel(lambda span: _event_sums(*span, self._walk, size), self._spans), np.zeros(1)
-            )
-            pairs = _simultaneous_pairs(paths.kinds, self._walk.first_tied, size)
             return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
 
 
@@ -144,20 +143,6 @@ def _prepare(
         for source in range(size):
             integrals[path, source] = max(integrals[path, source] - tails[path, source] * fade, 0.0)
             tails[path, source] *= fade * decay
-
-
-@njit(cache=True, nogil=True)
-def _by_target(kinds: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.zeros(size + 1, np.int64)
-    for kind in kinds:
-        starts[kind + 1] += 1
-    for target in range(size):
-        starts[target + 1] += starts[target]
-    order, cursor = np.empty(len(kinds), np.int32), starts.copy()
-    for event, kind in enumerate(kinds):
-        order[cursor[kind]] = event
-        cursor[kind] += 1
-    return order, starts
 
 
 @njit(inline="always")

@@ -41,11 +41,11 @@ class Contrast(NamedTuple):
         sums, gram = design.moments()
         duration = design.paths.end_times.sum()
         means, rates = design.integrals.sum(axis=0) / duration, design.totals / duration
-        covariance = gram / duration - np.outer(means, means)
-        varies = np.diag(covariance) > 1e-9 * design.decay / duration
-        scale = np.sqrt(np.where(varies, np.diag(covariance), np.inf))
-        links = (sums / duration - np.outer(rates, means)) / scale
-        covariance = covariance / np.outer(scale, scale)
+        covariance = gram / duration - means[:, None] * means
+        varies = covariance.diagonal() > 1e-9 * design.decay / duration
+        scale = np.sqrt(np.where(varies, covariance.diagonal(), np.inf))
+        links = (sums / duration - rates[:, None] * means) / scale
+        covariance = covariance / (scale[:, None] * scale)
         means, scale = means / scale, np.where(varies, scale, 1.0)
         return cls(covariance, means, links, rates, scale, float(FLOOR / duration), allowed, ridge)
 

@@ -14,7 +14,7 @@ from hawkesviz.estimators.design import Design
 from hawkesviz.estimators.fista import Contrast
 from hawkesviz.estimators.folds import make_folds
 from hawkesviz.estimators.path import fit_path
-from hawkesviz.estimators.wiring import allowed_edges, input_mask
+from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesModel
 
@@ -73,8 +73,7 @@ class HawkesLasso(Network):
         grid = self._grid()
         if len(grid) * paths.n_components**2 > MAX_PATH_NUMBERS:
             raise ValueError(f"Use fewer kappas: kappas × components² is limited to {MAX_PATH_NUMBERS:,}.")
-        allowed = allowed_edges(paths.components, self.inputs, self.forbidden)
-        inputs = input_mask(paths.components, self.inputs)
+        inputs, allowed = knowledge = Knowledge.of(paths.components, self.inputs, self.forbidden)
         splits = _splits(paths, self.folds) if _checked(self.criterion) == "cv" else []
         decay = given_decay(self.decay) or choose_decay([paths], allowed)
         with work.serial_blas():
@@ -94,7 +93,7 @@ class HawkesLasso(Network):
         self.log_likelihood_path_, self.n_edges_path_ = path.log_likelihoods, path.n_edges
         self.held_out_path_: Any = np.sum(held_out, axis=0) if splits else None
         self._measure(paths)
-        self._choose(decay, paths.components, paths.time_unit)
+        self._choose(decay, paths.components, paths.time_unit, knowledge)
         return self
 
     def with_choice(
@@ -107,7 +106,8 @@ class HawkesLasso(Network):
         if other.criterion == "cv" and getattr(self, "held_out_path_", None) is None:
             raise ValueError('This Lasso has no held-out curve: fit it with criterion="cv".')
         index = None if index is None else checks.integer("index", index, 0, len(self.kappas_) - 1)
-        other._choose(self.decay_, self.components_, self.model_.time_unit, index)
+        knowledge = Knowledge.of(self.components_, self.inputs, self.forbidden)
+        other._choose(self.decay_, self.components_, self.model_.time_unit, knowledge, index)
         return other
 
     @property
@@ -124,15 +124,20 @@ class HawkesLasso(Network):
         span = checks.non_negative("kappa_range", self.kappa_range)
         if span.shape != (2,) or not 0 < span[0] < span[1]:
             raise ValueError(f"kappa_range must be (low, high) with 0 < low < high, not {self.kappa_range}.")
-        return span[1] * (span[0] / span[1]) ** np.linspace(0, 1, count)
+        return span[1] * (span[0] / span[1]) ** (np.arange(count) / max(count - 1, 1))
 
     def _best(self) -> int:
         return int(np.argmax(self.held_out_path_) if self.criterion == "cv" else self.ebic_.argmin())
 
     def _choose(
-        self, decay: float, components: list[str], unit: str | None, index: int | None = None
+        self,
+        decay: float,
+        components: list[str],
+        unit: str | None,
+        knowledge: Knowledge,
+        index: int | None = None,
     ) -> None:
-        edges, cells = self.n_edges_path_, allowed_edges(components, self.inputs, self.forbidden).sum()
+        edges, cells = self.n_edges_path_, np.count_nonzero(knowledge.allowed)
         supports = gammaln(cells + 1) - gammaln(edges + 1) - gammaln(cells - edges + 1)
         # With few paths log n would let edges in for nothing, so an edge costs at least what AIC asks.
         penalty = edges * max(np.log(self.n_paths_), 2) + 2 * self.gamma * supports
@@ -140,7 +145,7 @@ class HawkesLasso(Network):
         self.index_ = self._best() if index is None else index
         self.kappa_ = float(self.kappas_[self.index_])
         baseline, adjacency = self.baseline_path_[self.index_], self.adjacency_path_[self.index_]
-        inputs = tuple(compress(components, input_mask(components, self.inputs)))
+        inputs = tuple(compress(components, knowledge.inputs))
         self._adopt(
             HawkesModel(baseline, adjacency, decay, None, components, unit, history=False, inputs=inputs)
         )
