@@ -70,7 +70,9 @@ def _weighted_points(
     """
     size, excitation = paths.n_components, process.terms[process.terms.weights > 0]
     controls = draw_controls(process.baseline, excitation, paths, targets, random)
-    points = merge(event_points(paths), controls)[0]
+    # Only a gain needs the events of the other targets, which it follows.
+    needed = np.isin(paths.kinds, targets) | process.background.has_gains
+    points = merge(Points(*(field[needed] for field in event_points(paths))), controls)[0]
     excited = features(paths, points, excitation, np.zeros(len(excitation), int), 1)[:, 0]
     densities = np.maximum(process.baseline[points.targets] + excited, 1e-300)
     weights = link(*rates_at(process, paths, points)) / densities * ~points.observed
@@ -88,7 +90,7 @@ def _test_targets(
     shares = np.where(points.observed, 1 / CONTROLS, weights * (1 - 1 / CONTROLS) + weights**2)
     n_events, total_shares = (np.bincount(points.targets, values, size) for values in (weights, shares))
     weighted = Weighted(points.targets % GROUP, points.observed * 1.0, weights, shares)
-    order, starts = grouped(points.targets[past.order] // GROUP, size // GROUP + 1)
+    order, starts = grouped((points.targets // GROUP).take(past.order), size // GROUP + 1)
     targets = np.flatnonzero(n_events)
 
     def test(group: int) -> list[Finding]:

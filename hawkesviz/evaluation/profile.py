@@ -190,7 +190,7 @@ def _blocks(windows: Windows, model: HawkesModel) -> np.ndarray:
     total = windows.counts.sum()
     cuts = np.arange(BLOCKS) * total // BLOCKS
     length = int(MEMORIES * max(model.process.terms.means.max(initial=0) / windows.length, 1))
-    if background.gain_sd or background.own_gain_sd:  # A gain ties all of a path together.
+    if background.has_gains:  # A gain ties all of a path together.
         length = total
     owners = np.searchsorted(firsts, cuts, side="right") - 1
     return np.unique(cuts - (cuts - firsts[owners]) % length)

@@ -103,7 +103,7 @@ def drives(
 
 
 def rates_at(process: Process, paths: Paths, points: Points) -> tuple[np.ndarray, np.ndarray]:
-    """The background and the sum of the kernels at `points`, which include all events."""
+    """The background and the sum of the kernels at `points`, which include all events if there is a gain."""
     shared, triggered = _split_features([process], paths, points)[:, 0]
     (driven,) = drives([process], paths, points, [shared + triggered])
     return driven.rates + shared, triggered
@@ -112,10 +112,11 @@ def rates_at(process: Process, paths: Paths, points: Points) -> tuple[np.ndarray
 def background_of(process: Process, paths: Paths) -> tuple[np.ndarray, np.ndarray]:
     """The background without any kernel: at each event, and its integral for each component."""
     points = event_points(paths)
-    has_gain = process.background.gain_sd or process.background.own_gain_sd
     # Kernels matter here only through a gain, which follows the events that they leave unexplained.
     triggered = (
-        _split_features([process], paths, points).sum(axis=0) if has_gain else np.zeros((1, paths.n_events))
+        _split_features([process], paths, points).sum(axis=0)
+        if process.background.has_gains
+        else np.zeros((1, paths.n_events))
     )
     (driven,) = drives([process], paths, points, triggered)
     return driven.rates, driven.totals.sum(axis=0)

@@ -1,11 +1,13 @@
 """What a posterior says of each edge: its probability, its weight and an interval."""
 
+from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
+from hawkesviz import work
 from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.evidence import NEGLIGIBLE
 from hawkesviz.estimators.pooled.models import class_model, weights_of
@@ -37,7 +39,7 @@ class Findings(NamedTuple):
 
 def findings(posterior: Posterior) -> list[Findings]:
     roles = roles_of(posterior)
-    return [_findings(posterior, roles, code) for code in range(len(posterior.paths))]
+    return work.parallel(partial(_findings, posterior, roles), range(len(posterior.paths)))
 
 
 def _findings(posterior: Posterior, roles: Roles, code: int) -> Findings:
