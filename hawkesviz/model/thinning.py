@@ -136,7 +136,7 @@ def thin(
 
     def propose(source: int, factor: float, now: float, event: int) -> int:
         """Queue an event's proposals. It gives their number, with those that would come after the end."""
-        count = 0
+        count, earliest = 0, end
         for term in own.by_source[own.source_starts[source] : own.source_starts[source + 1]]:
             child = own.targets[term]
             if own.inhibited[child]:
@@ -145,9 +145,17 @@ def thin(
             for _ in range(how_many(weights[term] * factor)):
                 drawn = random.standard_gamma(own.rises[term] / own.falls[term])
                 time, count = now + own.scales[term] * drawn ** (1 / own.falls[term]), count + 1
-                if time <= end:
+                if time <= earliest:
                     heapq.heappush(queue, (time, child, event - 1))
+                    if own.renewal:  # It will withdraw any later one.
+                        earliest = time
         return count
+
+    def withdrawn(parent: int) -> bool:
+        """Whether an event has come since that parent of a proposal."""
+        if parent == INHERITED:
+            return len(times) > 1
+        return 0 <= parent < len(times) - 2
 
     # Unprompted proposals come at each component's peak rate, one ahead at a time.
     peaks = np.array([gains[target] * rates[target].max() for target in range(size)])
@@ -169,6 +177,8 @@ def thin(
             heapq.heappush(queue, (time, own.targets[term], INHERITED))
     while queue[0][0] <= end and len(times) + len(queue) <= room:
         now, target, parent = heapq.heappop(queue)
+        if own.renewal and withdrawn(parent):
+            continue
         if parent == UNPROMPTED:
             heapq.heappush(queue, (now + random.standard_exponential() / peaks[target], target, parent))
             if random.random() * peaks[target] >= background(target, now):
@@ -198,12 +208,6 @@ def thin(
                 law.starts[target] + int(random.random() * (law.stops[target] - law.starts[target]))
             ]
             strength = np.exp(min(law.slope * mark - law.log_means[target], MAX_LOG_STRENGTH))
-        if own.renewal:
-            lasting = [entry for entry in queue if entry[2] == UNPROMPTED or entry[2] <= ADDED]
-            queue.clear()
-            queue.extend(lasting)
-            queue.append((np.inf, 0, 0))
-            heapq.heapify(queue)
         marks.append(mark)
         strengths.append(strength)
         times.append(now)
