@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import cache
@@ -41,27 +41,23 @@ _span: ContextVar[tuple[str, float, float]] = ContextVar("span", default=("", 0.
 _threads: ContextVar[int] = ContextVar("threads", default=CORES)
 
 
-class _Setting:
-    """A context in which a `variable` has a `value`."""
-
-    def __init__(self, variable: ContextVar[Any], value: Any) -> None:
-        self._variable, self._value = variable, value
-
-    def __enter__(self) -> None:
-        self._token = self._variable.set(self._value)
-
-    def __exit__(self, *_: object) -> None:
-        self._variable.reset(self._token)
+@contextmanager
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def watching(watcher: Watcher) -> Any:
     """A context in which every checkpoint calls `watcher`, from whichever thread reaches it."""
-    return _Setting(_watchers, (*_watchers.get(), watcher))
+    return _setting(_watchers, (*_watchers.get(), watcher))
 
 
 def threads(count: int) -> Any:
     """A context in which computations use at most `count` threads. Results do not depend on it."""
-    return _Setting(_threads, count)
+    return _setting(_threads, count)
 
 
 def available_threads() -> int:
@@ -78,7 +74,7 @@ def checkpoint() -> None:
 def step(stage: str, index: int, count: int) -> Iterator[None]:
     """Mark the enclosed work as part `index` of `count`. Nested steps subdivide the outer one."""
     outer, start, width = _span.get()
-    with _Setting(_span, (outer or stage, start + width * index / count, width / count)):
+    with _setting(_span, (outer or stage, start + width * index / count, width / count)):
         checkpoint()
         yield
 
@@ -106,7 +102,7 @@ def _set_blas_threads(counts: list[int]) -> None:
             library.set_num_threads(count)
 
 
-class _SerialBlas:
+class _SerialBlas(ContextDecorator):
     """A class and not a generator, since a small fit enters it many times in a millisecond."""
 
     def __init__(self) -> None:
