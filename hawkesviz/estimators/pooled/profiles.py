@@ -17,6 +17,7 @@ ABRUPT, SMOOTH, LASTING = 0.2, 5.0, 0.25
 TAIL_DEGREES = 3.0  # of freedom, of the Student law of those deviations
 FLAT = 0.01  # the range of a factor's values
 EVIDENCE = 5.0  # the log Bayes factor that a spread needs over none at all
+COMMON_EVIDENCE = 8.0  # and that of the common profile, whose knots were put where noise is largest too
 
 
 class Factor(NamedTuple):
@@ -141,10 +142,11 @@ def _pool(
     parent = current.mean(axis=0) if current.ndim > 1 else np.zeros_like(current)
     information, strengths, axes, loadings = curvature
     pulls, inherited, variance = apply(axes.swapaxes(-1, -2), linear), 0.0, np.nan
+    needed = EVIDENCE if current.ndim > 1 else COMMON_EVIDENCE
     for _ in range(2):  # the variance depends on the parent, and the parent on the variance
         squares = (pulls - apply(loadings.swapaxes(-1, -2), parent)) ** 2
         evidence = _evidence(squares.ravel(), strengths.ravel())
-        last, variance = variance, VARIANCES[evidence.argmax()] if evidence.max() > EVIDENCE else 0.0
+        last, variance = variance, VARIANCES[evidence.argmax()] if evidence.max() > needed else 0.0
         # Profiles that differ this much are left almost free: shrinking their peaks would leave those to
         # edges.
         variance = FREE if free or variance > DISTINCT else variance
