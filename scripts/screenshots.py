@@ -23,7 +23,7 @@ if __name__ == "__main__":
     with serving(*command) as (_, address), launched() as browser:
         for name in sys.argv[1:] or PICTURES:
             query, buttons = PICTURES[name]
-            visitor = Dashboard(browser, f"{address}/app", scale=1.5).open(query)
+            visitor = Dashboard(browser.new_context(device_scale_factor=1.5), f"{address}/app").open(query)
             for button in buttons:
                 visitor.click(button)
             visitor.page.wait_for_timeout(500)

@@ -17,6 +17,12 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PATIENCE = 120  # seconds; the first run compiles the kernels
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+LOOPBACK_ONLY = (
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+)
+# A test's page lives for seconds, which is too short for optimised scripts to repay their compiling.
+UNOPTIMISED = "--js-flags=--no-turbofan --no-maglev"
 
 COLUMNS = """name => {
     const plain = (value) => value?.shape?.length > 1 ? {shape: value.shape, values: [...value]}
@@ -88,35 +94,33 @@ def serving(*arguments, **options):
 
 
 @contextmanager
-def launched():
+def launched(*flags):
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*LOOPBACK_ONLY, *flags])
 
 
 class Dashboard:
-    """A visitor. `page` is Playwright's, and `problems` are console errors and outside requests."""
+    """A visitor in a `browser`, or in one of its contexts.
 
-    def __init__(self, browser, url, width=1366, height=768, scale=1):
+    `page` is Playwright's, and `problems` are console errors and outside requests.
+    """
+
+    def __init__(self, browser, url, width=1366, height=768):
         self.url, self.problems = url, []
-        self.page = page = browser.new_page(
-            viewport={"width": width, "height": height}, device_scale_factor=scale
-        )
+        self.page = page = browser.new_page()
+        page.set_viewport_size({"width": width, "height": height})
         page.set_default_timeout(PATIENCE * 1000)
         page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
         page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
         page.add_init_script(KEEP_SOCKET)
-        page.context.route(self._is_outside, self._refuse)
+        page.on("request", lambda request: self._note_if_outside(request.url))
 
-    @staticmethod
-    def _is_outside(url):
-        return url.startswith("http") and urlsplit(url).hostname not in ("localhost", "127.0.0.1")
-
-    def _refuse(self, route):
-        self.problems.append(f"outside request: {route.request.url}")
-        route.abort()
+    def _note_if_outside(self, url):
+        if url.startswith("http") and urlsplit(url).hostname not in ("localhost", "127.0.0.1"):
+            self.problems.append(f"outside request: {url}")
 
     def open(self, query=""):
         self.page.goto(self.url + query)
@@ -206,10 +210,11 @@ class Dashboard:
 
 @pytest.fixture(scope="session")
 def chromium():
+    """One context, whose cache spares each page its scripts. Pages of its `browser` share nothing."""
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with launched() as browser:
-        yield browser
+    with launched(UNOPTIMISED) as browser:
+        yield browser.new_context()
 
 
 @pytest.fixture(scope="session")
@@ -220,9 +225,9 @@ def server(chromium):
 
 
 @contextmanager
-def visiting(chromium, url, *size, **options):
+def visiting(chromium, url, *size):
     """A `Dashboard`, not yet opened. The test fails on any console error or outside request."""
-    visitor = Dashboard(chromium, url, *size, **options)
+    visitor = Dashboard(chromium, url, *size)
     try:
         yield visitor
     finally:

@@ -32,7 +32,7 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
         process = psutil.Process(process.pid)
         listening = [one.laddr.ip for one in process.net_connections() if one.status == psutil.CONN_LISTEN]
         assert listening == ["127.0.0.1"]
-        visitor = Dashboard(chromium, url)
+        visitor = Dashboard(chromium.browser, url)
         page = visitor.page
         page.goto(f"{url}/?n_components=200&n_paths=5000&end_time=20&fitting=estimated&curve_steps=1000")
         page.get_by_label("password").fill("wrong")

@@ -53,7 +53,7 @@ APPEND_CELL = """source => {
     content.activeCellIndex = content.widgets.length - 1
 }"""
 # Through ipywidgets, Panel asks its CDN for some stylesheets. The explorer must work without them.
-REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|net::ERR_FAILED"
+REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|net::ERR_NAME_NOT_RESOLVED"
 SCROLL_TO_CELL = """async source => {
     const {content} = jupyterapp.shell.currentWidget
     const index = content.widgets.findIndex((cell) => cell.model.sharedModel.source.includes(source))

@@ -17,7 +17,7 @@ from hawkesviz.dashboard import links
 from hawkesviz.dashboard import upload as uploads
 from hawkesviz.dashboard.your_data.settings import DataSettings, with_labels
 from hawkesviz.dashboard.your_data.tab import DataTab
-from tests.browser import PATIENCE, POSITION, Dashboard, serving
+from tests.browser import PATIENCE, POSITION, Dashboard, serving, visiting
 from tests.events.test_layouts import AWKWARD
 from tests.tour import Tour, log
 from tests.uploading import TAB, enter, facts, pick, rows, send, unfold, upload, view
@@ -172,17 +172,18 @@ def test_users_words_stay_text_on_the_page(analysed):
     assert not analysed.card("Predictions").count()
 
 
-def test_the_report_opens_offline_and_keeps_words_as_text(analysed, dashboard, tmp_path):
+def test_the_report_opens_offline_and_keeps_words_as_text(analysed, chromium, tmp_path):
     (file := tmp_path / "report.html").write_bytes(analysed.download("report.html").read_bytes())
-    page = dashboard.page
-    page.context.set_offline(True)
-    page.on("request", lambda ask: ask.url == file.as_uri() or dashboard.problems.append(ask.url))
-    page.goto(file.as_uri())
-    page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-    assert page.locator("h1").inner_text() == IMAGE + ".csv"
-    expect(page.get_by_text("Timing clearly helps").first).to_be_visible()
-    expect(page.get_by_role("heading", name="What comes next?")).to_be_visible()
-    check_words(dashboard)
+    with visiting(chromium.browser, file.as_uri()) as reader:
+        page = reader.page
+        page.context.set_offline(True)
+        page.on("request", lambda ask: ask.url == reader.url or reader.problems.append(ask.url))
+        page.goto(reader.url)
+        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+        assert page.locator("h1").inner_text() == IMAGE + ".csv"
+        expect(page.get_by_text("Timing clearly helps").first).to_be_visible()
+        expect(page.get_by_role("heading", name="What comes next?")).to_be_visible()
+        check_words(reader)
 
 
 def test_a_choice_anywhere_is_made_everywhere(analysed):
@@ -316,7 +317,7 @@ def test_an_upload_is_private_and_is_freed_when_its_tab_closes(chromium):
                     for count in re.search(r"census (\d+) (\d+) (\d+)", answer.read().decode()).groups()
                 ]
 
-        owner, other = (Dashboard(chromium, f"{address}/app") for _ in range(2))
+        owner, other = (Dashboard(chromium.browser, f"{address}/app") for _ in range(2))
         owner.open("?tab=data&method=plugin")
         text = ring(["Xconfidential", "b"], ["one", "two"])
         upload(owner, "Events", ("Xconfidential.csv", text))
