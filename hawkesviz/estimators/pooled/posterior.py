@@ -26,8 +26,8 @@ from hawkesviz.model.hawkes import as_seen
 from hawkesviz.model.marks import Marks
 from hawkesviz.model.timetable import knot_values
 
-FEWEST_ROUNDS = 5  # The priors take about this many to be learnt.
-FRESH_ROUNDS = 3  # and the shapes this many to be found again
+FRESH_ROUNDS = 3  # that the shapes take to be found
+USUAL_ROUNDS = 5  # Only a fit in which next to nothing changes ends sooner.
 SEARCH_ROUNDS, MAX_ROUNDS = 12, 24  # After the first number the kernels are left as they are.
 SETTLED = 0.5  # the log-likelihood, for each row, of a step that is too small to matter: one standard error
 ROUGHLY = 20.0  # and of one that leaves little for the next
@@ -60,7 +60,7 @@ class Posterior:
     ) -> None:
         self.background = background
         self.decay, self.knowledge, self.renewal = decay, knowledge, paths.renewal
-        self.n_rounds, self.earliest, self.searching, self.converged = 0, FEWEST_ROUNDS, True, False
+        self.n_rounds, self.earliest, self.searching, self.converged = 0, FRESH_ROUNDS, True, False
         with work.step("Fitting the networks", 0, 10):
             self._start(paths, codes, tick)
 
@@ -79,10 +79,10 @@ class Posterior:
         """From the log-odds of the round's best change of kernels, and the size of its last step."""
         if gain == np.inf:  # What counts as shared has changed, and the edges start afresh.
             self.earliest = max(self.earliest, self.n_rounds + FRESH_ROUNDS)
-        if self.n_rounds < max(self.earliest, 2 * FEWEST_ROUNDS * self.search.dense):
+        if self.n_rounds < max(self.earliest, USUAL_ROUNDS * self.search.shared.suspected):
             return
         # Real data always offer one more small change, so the search asks more of it in each round.
-        demand = 4.0 ** (self.n_rounds - self.earliest)
+        demand = 4.0 ** (self.n_rounds - max(self.earliest, USUAL_ROUNDS))
         changing = gain > SETTLED_SEARCH * demand or moved > 2 * SETTLED * demand or self.drifting
         self.searching &= changing and self.n_rounds < SEARCH_ROUNDS
         # A row may be settled by a third of a standard error in each of its kernels.
