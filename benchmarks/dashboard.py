@@ -17,7 +17,7 @@ COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
 
 # Type into a slider, and give the seconds until each source has new data and the next frame is painted.
 CHANGE = """async ([box, value, names]) => {
-    const models = [...Bokeh.documents[0].all_models]
+    const models = Bokeh.documents.flatMap((doc) => [...doc.all_models])
     const painted = (name) => new Promise((done) => {
         const signal = models.find((model) => model.name === name).change
         const changed = () => {

@@ -21,8 +21,6 @@ LOOPBACK_ONLY = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 )
-# A test's page lives for seconds, which is too short for optimised scripts to repay their compiling.
-UNOPTIMISED = "--js-flags=--no-turbofan --no-maglev"
 
 COLUMNS = """name => {
     const plain = (value) => value?.shape?.length > 1 ? {shape: value.shape, values: [...value]}
@@ -94,12 +92,12 @@ def serving(*arguments, **options):
 
 
 @contextmanager
-def launched(*flags):
+def launched():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*LOOPBACK_ONLY, *flags])
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=LOOPBACK_ONLY)
 
 
 class Dashboard:
@@ -213,7 +211,7 @@ def chromium():
     """One context, whose cache spares each page its scripts. Pages of its `browser` share nothing."""
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with launched(UNOPTIMISED) as browser:
+    with launched() as browser:
         yield browser.new_context()
 
 

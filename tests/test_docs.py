@@ -46,4 +46,5 @@ def test_every_public_name_explains_its_parameters_and_has_an_example():
 def test_notebooks_run_and_store_no_output(file, tmp_path):
     notebook = nbformat.read(file, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    if file.name != "explorer.ipynb":  # which dashboard/test_notebook.py runs in JupyterLab
+        NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()

@@ -112,6 +112,6 @@ def test_your_data_on_a_phone_and_its_words_on_a_dark_page(phone):
 
 
 def test_the_study_on_a_phone(phone):
-    phone.page.get_by_role("tab", name="Study").click()
+    phone.open("?tab=study&n_components=[5]&n_paths=[100]&repeats=2&n_test=100")
     phone.card("Error against n").get_by_text("runs").wait_for()
     assert_usable(phone)

@@ -1,8 +1,6 @@
 """The dashboard inside a real JupyterLab with its default limits, after Run All Cells."""
 
-import os
 import re
-import secrets
 import sys
 
 import nbformat
@@ -12,16 +10,12 @@ from playwright.sync_api import expect
 
 import hawkesviz as hz
 from hawkesviz.dashboard import notebook
-from tests.browser import ROOT, Dashboard, serving
+from tests.browser import ROOT
 from tests.dashboard.test_runner import until
 from tests.dashboard.test_your_data_tab import ring
+from tests.lab import box, card, click, command, evaluate, opened, output, run, type_into
 from tests.tour import LOG_CODE, Tour, log
 
-LAB = [
-    *("-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--log-level=ERROR"),
-    *("--expose-app-in-browser", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-]
 SMALL_DEFAULTS = """from hawkesviz.dashboard.explorer import tab_class
 tab_class("simulation").Settings.param.update(n_components=6, n_paths=60, curve_steps=10)
 tab_class("study").Settings.param.update(n_components=[5], n_paths=[100], methods=["PI"], n_test=100)
@@ -35,101 +29,24 @@ MORE_CELLS = [
     'hz.Explorer(tab="curves")',
 ]
 TITLES = ["Simulation", "Your data", "Study", "Curves"]
-MEASURE_MESSAGES = """{
-    const send = WebSocket.prototype.send
-    window.largestMessage = 0
-    WebSocket.prototype.send = function (data) {
-        largestMessage = Math.max(largestMessage, data.byteLength ?? data.length)
-        send.call(this, data)
-    }
-}"""
-IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
-EXECUTE = """code => jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute(
-    {code: "", user_expressions: {value: code}}).done.then((reply) => reply.content.user_expressions.value)"""
-APPEND_CELL = """source => {
-    const {content} = jupyterapp.shell.currentWidget
-    content.model.sharedModel.addCell({cell_type: "code", source, metadata: {trusted: true}})
-    content.deselectAll()
-    content.activeCellIndex = content.widgets.length - 1
-}"""
 # Through ipywidgets, Panel asks its CDN for some stylesheets. The explorer must work without them.
 REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|net::ERR_NAME_NOT_RESOLVED"
-SCROLL_TO_CELL = """async source => {
-    const {content} = jupyterapp.shell.currentWidget
-    const index = content.widgets.findIndex((cell) => cell.model.sharedModel.source.includes(source))
-    await content.scrollToCell(content.widgets[index], "start")
-    return content.widgets[index].node.id = `cell${index}`
-}"""
 
 
 @pytest.fixture(scope="module")
 def visitor(chromium, tmp_path_factory):
     """A visitor to the notebook, all of whose cells have been run."""
-    folder, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
     cells = nbformat.read(ROOT / "notebooks" / "explorer.ipynb", as_version=4)
     cells.cells += [nbformat.v4.new_code_cell(code) for code in MORE_CELLS]
-    nbformat.write(cells, folder / "explorer.ipynb")
-    names = "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"
-    env = os.environ | {"JUPYTER_TOKEN": token} | {name: str(folder / name) for name in names}
-    with serving(*LAB, cwd=folder, env=env) as (_, url):
-        visitor = Dashboard(chromium, url, 1500, 1000)
-        page = visitor.page
-        page.on("console", lambda line: "Python failed" in line.text and visitor.problems.append(line.text))
-        page.add_init_script(MEASURE_MESSAGES)
-        page.goto(f"{url}/lab/tree/explorer.ipynb?token={token}")
-        page.wait_for_function(IDLE)
-        page.add_style_tag(content=".Toastify { display: none }")  # The offer of news would cover figures.
-        command(page, "notebook:run-all-cells")
+    with opened(chromium, cells, tmp_path_factory.mktemp("lab")) as visitor:
+        command(visitor.page, "notebook:run-all-cells")
         yield visitor
-        page.close()
     assert not visitor.problems, "\n".join(visitor.problems)
 
 
 @pytest.fixture
 def lab(visitor):
     return visitor.page
-
-
-def command(page, name):
-    page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
-
-
-def evaluate(page, expression):
-    """The value of a Python expression in the notebook's kernel, through JSON."""
-    reply = page.evaluate(EXECUTE, f"__import__('IPython').display.JSON([{expression}])")
-    assert reply["status"] == "ok", reply
-    return reply["data"]["application/json"][0]
-
-
-def output(page, source):
-    """The output of the cell whose code contains `source`, scrolled into view."""
-    return page.locator(f"#{page.evaluate(SCROLL_TO_CELL, source)}")
-
-
-def run(page, code):
-    """The output of a new last cell."""
-    page.evaluate(APPEND_CELL, code)
-    command(page, "notebook:run-cell")
-    return output(page, code)
-
-
-def card(cell, title):
-    """Here and below by CSS, as finding a role among so many elements takes seconds."""
-    return cell.locator(f'section[aria-label="{title}"]:visible')
-
-
-def click(cell, text):
-    cell.locator(f'button:text-is("{text}")').click()
-
-
-def box(cell, label):
-    return cell.locator(f'input[aria-label="{label}, typed"]')
-
-
-def type_into(cell, label, value):
-    """With real keys, as JupyterLab would like digits and Enter for itself."""
-    box(cell, label).click(click_count=3)
-    cell.page.keyboard.type(f"{value}\n")
 
 
 def use_simulation(cell):
