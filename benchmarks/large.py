@@ -1,6 +1,6 @@
 """The recommended fit on large networks with delayed kernels: accuracy, time and memory.
 
-python -m benchmarks.large [100] [400] [1000] [classifier] [growth] [threads]
+python -m benchmarks.large [100] [400] [1000] [2000] [classifier] [growth] [threads]
 
 Each fit runs in a process of its own, so that the peak memory is its own. That includes the data.
 """
@@ -20,7 +20,13 @@ from hawkesviz import work
 from tests import cases
 
 SEED = 7001
-TARGETS = {100: (1_000_000, 10, None), 400: (5_000_000, 90, 3), 1000: (5_000_000, 300, 4)}
+# By components: the events, and the most seconds and gigabytes. The library's limit has no target.
+TARGETS = {
+    100: (1_000_000, 10, None),
+    400: (5_000_000, 90, 3),
+    1000: (5_000_000, 300, 4),
+    2000: (5_000_000, None, None),
+}
 
 
 def three_sources(random, size):
@@ -74,7 +80,7 @@ def main(parts):
             seconds, peak, mcc = fit_apart(delayed_network, size, events)
             report("    Matthews' coefficient", mcc, 0.95)
             report("    seconds", seconds, high=most_seconds)
-            report("    gigabytes", peak, high=most_memory or np.inf)
+            report("    gigabytes", peak, high=most_memory)
     if "classifier" in parts:
         seconds, peak, _ = fit_apart(three_classes, 360, 25_000)
         report("    seconds", seconds, high=10)

@@ -92,7 +92,7 @@ def ermlr(name, truth, n_paths, target):
 
 CELLS = {  # components, paths and the least ratio of times
     lasso: [(10, 100, 150), (25, 500, 200), (50, 1000, 400)],
-    simulation: [(25, 500, 5), (50, 1000, 20)],
+    simulation: [(10, 100, None), (25, 500, 5), (50, 1000, 20)],
     ermlr: [(10, 300, 200)],
 }
 

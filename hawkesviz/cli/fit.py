@@ -69,8 +69,9 @@ def fit(
     paths = read_events(source(events), **reading)
     say(summarize(paths))
 
-    from hawkesviz.analysis import analyse
-    from hawkesviz.estimators.cautions import FitWarning
+    with quick_imports():
+        from hawkesviz.analysis import analyse
+        from hawkesviz.estimators.cautions import FitWarning
 
     title = ", ".join(Path(name).resolve().name for name in events)
     shapes = "auto" if decay is None else decay

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # which loads stats on first use, so that a fit with no test does not wait for it
 
 from hawkesviz import checks, work
 from hawkesviz.estimators.base import positions
@@ -156,7 +156,7 @@ def goodness_of_fit(fitted_or_model: Any, paths: Paths, seed: int = 0) -> Goodne
 
 def _sidak(smallest: float, n_tests: int) -> float:
     """The chance that the smallest of this many independent p-values is so small."""
-    return float(stats.beta.cdf(smallest, 1, n_tests))
+    return float(scipy.stats.beta.cdf(smallest, 1, n_tests))
 
 
 def _codes(fitted: Any, paths: Paths) -> np.ndarray:
@@ -172,5 +172,5 @@ def _test(gaps: np.ndarray) -> tuple[float, float]:
     if not len(gaps):
         return np.nan, np.nan
     method = "exact" if len(gaps) <= EXACT_GAPS else "asymp"
-    result = stats.ks_1samp(-np.expm1(-gaps), lambda uniform: uniform, method=method)
+    result = scipy.stats.ks_1samp(-np.expm1(-gaps), lambda uniform: uniform, method=method)
     return float(result.statistic), float(result.pvalue)
