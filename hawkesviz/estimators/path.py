@@ -41,7 +41,7 @@ def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design, inputs: np.
     n_edges, logs = zip(*work.parallel(fit_rows, groups, "Fitting the Lasso"), strict=True)
     expected = baselines.sum(axis=1) * duration + (adjacency @ integrals).sum(axis=1)
     of_inputs = np.log(baselines[0, inputs]) @ scored.totals[inputs] - baselines[0, inputs].sum() * duration
-    return LassoPath(baselines, adjacency, sum(n_edges), sum(logs) - expected - of_inputs)
+    return LassoPath(baselines, adjacency, np.sum(n_edges, axis=0), sum(logs) - expected - of_inputs)
 
 
 @njit(cache=True, nogil=True)

@@ -43,6 +43,7 @@ def test_what_components_merely_share_is_not_an_edge(case):
         pytest.param(cases.daily_rhythms, 6004, id="a late start that only shows beside the daily rhythm"),
         pytest.param(cases.delayed, 3005, id="sharp delays both ways"),
         pytest.param(cases.wandering, 3000, id="an edge that hides until the wandering is fitted"),
+        pytest.param(cases.wandering, 9001, id="few pairs that differ by direction by chance"),
         pytest.param(cases.coarse_clock, 3007, id="the reverses of edges on a coarse clock"),
     ],
 )

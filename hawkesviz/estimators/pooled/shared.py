@@ -8,6 +8,7 @@ the pairs, and not Poisson noise, is then the measure of chance (an empirical nu
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from hawkesviz.estimators.pooled.candidates import Candidates
 from hawkesviz.estimators.pooled.evidence import Bank, Null
@@ -31,6 +32,7 @@ HARMLESS = 0.7  # An excess of this z in all pairs makes no false edge, and slig
 MAX_KERNELS = 4  # from the population, that are ever tried
 MAX_DIRECTIONS = 4  # of the empirical null
 CLIP, CLIPPED_VARIANCE = 2.5, 0.911  # A standard normal variable within ±CLIP has that variance.
+LEVEL = 3e-5  # the chance of four standard errors
 QUARTILE = 0.674  # of the standard normal law
 
 
@@ -193,8 +195,12 @@ class SharedActivity:
 
 
 def _noise(count: int) -> float:
-    """Four standard errors of the `bulk_variance` of so many standard normal variables."""
-    return 4 * np.sqrt(3 / count)
+    """By how much the `bulk_variance` of so many standard normal variables may pass 1 by chance.
+
+    It has about the law of a mean square of two thirds as many, whose tail is long when they are few.
+    """
+    degrees = 2 * count / 3
+    return float(chdtri(degrees, LEVEL) / degrees - 1)
 
 
 def bulk_variance(z: np.ndarray) -> np.ndarray:
