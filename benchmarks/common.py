@@ -50,4 +50,5 @@ def report(name: str, value: float, low: float | None = None, high: float | None
     target = " and ".join(
         f"{sign} {bound:.4g}" for sign, bound in (("≥", low), ("≤", high)) if bound is not None
     )
-    print(f"{name}: {value:.4g} (target {target}) {'met' if met else 'MISSED'}", flush=True)
+    verdict = f" (target {target}) {'met' if met else 'MISSED'}" if target else ""
+    print(f"{name}: {value:.4g}{verdict}", flush=True)
