@@ -77,7 +77,6 @@ class Search:
         self.survey = Survey(dictionary, sources, units, counts, tick, self.allowed, self.shared.witnesses)
         # The screening's log-odds for the pairs that proved absent.
         self.refuted = np.full((self.size, self.size), -np.inf)
-        self.dense = False
 
     def revise(
         self,
@@ -163,12 +162,10 @@ class Search:
         hinted = choice.log_factors > -0.5
         wanted = (hinted & (log_odds > logit(ENTER))) | (probabilities > np.where(hinted, ENTER, 1.5 * ENTER))
         # In a dense network faint edges add up, and only the exact likelihood can share that among them.
-        self.dense = (
-            probabilities.sum() > DENSE * self.size**2 and not self.shared.suspected and self.dictionary.fixed
-        )
-        return ((wanted & ~refuted) | (self.dense & (choice.signs > 0))) & self.allowed[
-            self.survey.shortlist.pairs
-        ]
+        dense = probabilities.sum() > DENSE * self.size**2
+        dense &= self.dictionary.fixed and not self.shared.suspected
+        allowed = self.allowed[self.survey.shortlist.pairs]
+        return ((wanted & ~refuted) | (dense & (choice.signs > 0))) & allowed
 
     def _barred(self, targets: np.ndarray, sources: np.ndarray, choice: Choice) -> np.ndarray:
         """A slow inhibition would only reshape lulls or shared activity, which is the background's job."""
