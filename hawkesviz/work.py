@@ -141,7 +141,7 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: s
     The caller works too and pool threads join when they are free, so calls can nest and a large job
     never makes a small one queue. With a `stage`, each item is a `step` of it.
     """
-    todo = list(enumerate(items))[::-1]
+    todo, count = list(enumerate(items))[::-1], _threads.get()
     results: list[Any] = [None] * len(todo)
 
     def drain() -> None:
@@ -151,27 +151,23 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: s
                     index, item = todo.pop()
                 except IndexError:
                     return
-                if stage:
-                    with step(stage, index, len(results)):
+                # The last items may be fewer than the threads, and then share those that are left over.
+                with threads(count // min(count, len(results) - index // count * count)):
+                    if stage:
+                        with step(stage, index, len(results)):
+                            results[index] = function(item)
+                    else:
+                        checkpoint()
                         results[index] = function(item)
-                else:
-                    checkpoint()
-                    results[index] = function(item)
         finally:
             todo.clear()
 
     with serial_blas():
-        if len(todo) < 2:
+        helpers = [_pool().submit(copy_context().run, drain) for _ in range(min(count, len(todo)) - 1)]
+        try:
             drain()
-            return results
-        extra = min(_threads.get(), len(todo)) - 1
-        share = max(_threads.get() // len(todo), 1)
-        with threads(share):
-            helpers = [_pool().submit(copy_context().run, drain) for _ in range(extra)]
-            try:
-                drain()
-            finally:
-                errors = [helper.exception() for helper in helpers if not helper.cancel()]
+        finally:
+            errors = [helper.exception() for helper in helpers if not helper.cancel()]
     for error in filter(None, errors):
         raise error
     return results

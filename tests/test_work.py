@@ -18,6 +18,16 @@ def test_parallel_keeps_order_and_nests():
     assert table == [[(row, column) for column in range(5)] for row in range(7)]
 
 
+@pytest.mark.parametrize(
+    ("threads", "shares"),
+    [(2, [2]), (2, [1, 1]), (2, [1, 1, 1, 1, 2]), (8, [2, 2, 2]), (4, [1, 1, 1, 1, 2, 2])],
+)
+def test_threads_that_the_last_items_leave_idle_go_to_their_nested_work(threads, shares):
+    with work.threads(threads):
+        assert work.parallel(lambda _: work.available_threads(), shares) == shares
+        assert work.available_threads() == threads
+
+
 def test_an_error_in_any_item_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         work.parallel(lambda item: 1 / (item - 17), range(40))

@@ -117,7 +117,7 @@ def _accumulate(
     n_quick, n_slow = quick.shape[1], np.uint64(slow.shape[2])
     # For each edge of the slow bins, the first event whose lag has not passed it.
     cursors = np.zeros(slow.shape[2] + 1, np.uint64)
-    counts = np.zeros(places.shape[1] * slow.shape[2])  # by source, then by bin
+    counts = np.zeros(places.shape[1] * slow.shape[2], np.int32)  # by source, then by bin
     firsts, seconds = slow[0].ravel(), slow[1].ravel()
     recording, last, one = -1, np.uint64(0), np.uint64(1)
     for point in order:
@@ -125,7 +125,7 @@ def _accumulate(
             recording = recordings[point]
             first_event, last = offsets[recording], np.uint64(offsets[recording + 1])
             cursors[:] = first_event + np.searchsorted(times[first_event:last], moments[point] - edges[-1])
-            counts[:] = 0.0
+            counts[:] = 0
         now, row, first, second = moments[point], rows[point], weights[point, 0], weights[point, 1]
         for edge in range(n_slow + one):
             cursor, limit = cursors[edge], now - edges[np.uint64(n_quick) + edge]

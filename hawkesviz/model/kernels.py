@@ -18,6 +18,7 @@ from scipy.special import gammainc, gammaincinv, gammaln, xlogy
 from hawkesviz import checks
 
 POPULATION = -1  # as a source, the events of all components together
+MAX_LAGS = 600  # at which a median is looked for. Those of all terms would cost the square of their number.
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +132,8 @@ class Terms:
     def median_lag(self) -> float:
         """The lag by which half of the kernel's effect, of either sign, has passed. NaN if it has none."""
         lags = self.lags()
+        if len(lags) > MAX_LAGS:
+            lags = np.quantile(lags, np.linspace(0, 1, MAX_LAGS))
         passed = np.r_[0, np.abs(np.diff(self.masses(lags) @ self.weights)).cumsum()]
         return float(np.interp(passed[-1] / 2, passed, lags)) if passed[-1] else np.nan
 

@@ -53,7 +53,7 @@ class Bank(NamedTuple):
     @classmethod
     def of(cls, densities: np.ndarray, residuals: Residuals) -> "Bank":
         """`densities` are shapes by bins."""
-        return cls(residuals.scores @ densities.T, residuals.information @ densities.T**2 + 1)
+        return cls(_by_shape(residuals.scores, densities), _by_shape(residuals.information, densities**2) + 1)
 
 
 class Null(NamedTuple):
@@ -73,24 +73,25 @@ class Evidence:
 
     def __init__(self, dictionary: Dictionary, residuals: Residuals, null: Null, places: np.ndarray) -> None:
         scores, information = self.by_bin = residuals.scores[:, places], residuals.information[:, places]
-        self.dictionary, densities = dictionary, dictionary.densities.T
+        self.dictionary = dictionary
         scores = (scores - information * null.levels[places, None] * null.mean) / null.scale
         information = information / null.scale
+        self.information = _by_shape(information, dictionary.squares)
         # Sizes are seldom beyond 1, so a shape of which the data say little has no evidence.
-        self.pulls, self.information = scores @ densities, information @ densities**2 + 1
+        self.information += 1
         for direction, variance in zip(null.directions, null.variances, strict=True):
-            roots = np.sqrt(information)
-            overlaps = (roots * direction) @ densities
-            discounted = (1 - 1 / variance) * overlaps
-            self.pulls -= discounted * (scores / (roots + 1e-150) @ direction)[..., None]
-            self.information -= discounted * overlaps
+            roots, discounted = np.sqrt(information), np.sqrt(1 - 1 / variance) * direction
+            scores -= roots * discounted * (scores / (roots + 1e-150) @ discounted)[..., None]
+            overlaps = _by_shape(roots * discounted, dictionary.densities)
+            self.information -= np.square(overlaps, out=overlaps)
+        self.pulls = _by_shape(scores, dictionary.densities)
         self.log_factors = log_factors(self.pulls, self.information)  # kernels by signed shapes
 
     def beside(self, shapes: np.ndarray) -> None:
         """Let each pair's present kernel, of these `shapes`, give way as far as a new one overlaps it."""
         every, densities = np.arange(len(shapes)), self.dictionary.densities
-        plain = self.by_bin[1] @ densities.T**2 + 1
-        overlaps = (self.by_bin[1] * densities[shapes]) @ densities.T
+        plain = _by_shape(self.by_bin[1], self.dictionary.squares) + 1
+        overlaps = _by_shape(self.by_bin[1] * densities[shapes], densities)
         cosines = overlaps / np.sqrt(plain * plain[:, every, shapes, None])
         present = self.pulls[:, every, shapes, None] / np.sqrt(self.information[:, every, shapes, None])
         self.pulls -= cosines * np.sqrt(self.information) * present
@@ -138,6 +139,11 @@ class Evidence:
         chances = np.exp(logs - logs.max(axis=1, keepdims=True))
         ratios = np.minimum(self._sizes / self.pooled_sizes(signed)[:, None], 3)
         return np.sqrt((chances * (ratios - 1) ** 2).sum(axis=1) / chances.sum(axis=1))
+
+
+def _by_shape(by_bin: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """Classes by pairs by bins, summed under `shapes` by bins. Unlike `@`, this is one call of BLAS."""
+    return np.tensordot(by_bin, shapes, (-1, -1))
 
 
 def _log(law: np.ndarray) -> np.ndarray:

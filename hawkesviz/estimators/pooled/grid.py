@@ -15,7 +15,7 @@ WIDTH = 0.35  # of the Gaussian at a point, in grid spacings: they then add up t
 def blocks(count: int, classes: int = 1) -> list[slice]:
     """Runs of that many coefficients, whose laws in all `classes` stay in the processor's cache."""
     length = max(BLOCK // classes, 1)
-    return [slice(start, start + length) for start in range(0, count, length)]
+    return [slice(start, min(start + length, count)) for start in range(0, count, length)]
 
 
 def cubic_steps(low: float, high: float, count: int) -> np.ndarray:

@@ -9,14 +9,13 @@ through third components, and its class. Every part is learnt by comparing how o
 with how often the prior alone would.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from hawkesviz import work
 from hawkesviz.estimators.pooled.grid import Grid, blocks
 from hawkesviz.estimators.pooled.shortlist import Shortlist
+from hawkesviz.estimators.pooled.usage import Tables, Usage, posterior_usage, prior_usage
 
 SCATTERS = (0.1, 0.25, 0.6)  # standard deviations of log(value / level)
 TIES = np.geomspace(0.008, 1.2, 27)  # the strengths of a tie that are contexts; one more is for loops
@@ -25,14 +24,6 @@ PSEUDO_COUNT = 2.0  # sizes that follow the initial tables, added to every count
 STRIDE = 1.5  # of a step in the tables. From 2 on they would swing to and fro for ever.
 HASTENING, MAX_HASTE = 1.5, 8.0  # how a step in the chances grows. Longer ones gained nothing.
 RIDGE = 0.5  # on the coefficients of the potential
-
-
-class Usage(NamedTuple):
-    """What a law expects, summed over the sizes."""
-
-    values: np.ndarray  # classes by contexts by points
-    levels: np.ndarray
-    pairs: np.ndarray  # of (level, value), divided by the transition
 
 
 class Prior:
@@ -85,25 +76,20 @@ class Prior:
         """
         self.moves[-1] = self.fresh
         moves = self.moves * self.chances[(self.grid.values > 0).astype(int)].T[:, :, None]
-        potentials = self._potentials()
-        classes, transition = np.arange(len(contexts))[:, None], moves.sum(axis=0)
-        laws, one_hot = np.empty(likelihoods.shape), np.eye(len(self.features))
-
-        def of_block(block: slice) -> Usage:
-            evidence = potentials[classes, contexts[:, block]]
-            evidence *= likelihoods[:, block]
-            rows = np.tile(np.arange(evidence.shape[1]), (len(evidence), 1))
-            usage = self._usage(evidence, rows, repeats[block], transition)
-            np.divide(usage.values, repeats[block, None], out=laws[:, block])
-            return usage._replace(values=one_hot[:, contexts[:, block]].swapaxes(0, 1) @ usage.values)
-
-        parts = work.parallel(of_block, blocks(len(repeats), len(laws)))
+        tables, laws = Tables(self.levels, moves.sum(axis=0), self._potentials()), np.empty(likelihoods.shape)
+        contexts = np.ascontiguousarray(contexts, np.intp)
+        parts = work.parallel(
+            lambda block: posterior_usage(
+                tables, contexts, repeats, likelihoods, block.start, block.stop, laws
+            ),
+            blocks(len(repeats), len(laws)),
+        )
         if learn:
             seen = Usage(*(np.sum(field, axis=0) for field in zip(*parts, strict=True)))
+            self._learn_potential(seen.values, prior_usage(tables, contexts, repeats).values)
             # Both parts can explain the same excess, so the tables are left only what the potential leaves.
-            rows = contexts.astype(np.intp)
-            self._learn_potential(seen.values, self._usage(potentials, rows, repeats, transition).values)
-            self._learn_tables(seen, self._usage(self._potentials(), rows, repeats, transition), moves)
+            tables = tables._replace(potentials=self._potentials())
+            self._learn_tables(seen, prior_usage(tables, contexts, repeats), moves)
         return laws
 
     def leave_out(self, laws: np.ndarray, repeats: np.ndarray) -> None:
@@ -143,18 +129,6 @@ class Prior:
         features = np.stack(np.broadcast_arrays(*of_loops, *of_ties, *near_the_tie), axis=-1)
         return np.pad(features, ((0, 0), (1, 0), (0, 0))), np.pad(np.c_[size**0, size], ((1, 0), (0, 0)))
 
-    def _usage(
-        self, evidence: np.ndarray, rows: np.ndarray, repeats: np.ndarray, transition: np.ndarray
-    ) -> Usage:
-        """Each size has one of the `rows` of each class's `evidence`, and the values are summed by those."""
-        flat, levels = evidence.reshape(-1, len(transition)), np.zeros(len(transition))
-        others = np.zeros(evidence.shape)
-        _add_levels((flat @ transition.T).reshape(evidence.shape), rows, repeats, self.levels, levels, others)
-        others = others.reshape(flat.shape)
-        values = others @ transition
-        values *= flat
-        return Usage(values.reshape(evidence.shape), levels, others.T @ flat)
-
     def _learn_tables(self, seen: Usage, expected: Usage, moves: np.ndarray) -> None:
         """A long step of iterative scaling: the tables explain much the same data, so they would creep."""
         grid, smoother = self.grid, self._smoother(seen.values.sum(axis=1).mean(axis=0))
@@ -188,36 +162,6 @@ class Prior:
             by_class = seen.sum(axis=1, keepdims=True), expected.sum(axis=1, keepdims=True)
             effects = _newton(self.class_effects, self.class_features[None], *by_class, damping=2)
             self.class_effects = effects - effects.mean(axis=0)
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _add_levels(
-    messages: np.ndarray,
-    rows: np.ndarray,
-    repeats: np.ndarray,
-    prior: np.ndarray,
-    levels: np.ndarray,
-    others: np.ndarray,
-) -> None:
-    """Add each size's law of levels to `levels`, and that law without a class's message to its `others`."""
-    law = np.empty(len(prior))
-    for size in range(len(repeats)):
-        scale = 1.0
-        for level in range(len(law)):
-            law[level] = prior[level]
-        for code in range(len(rows)):
-            message, total = messages[code, rows[code, size]], 0.0
-            for level in range(len(law)):
-                law[level] *= scale * message[level]
-                total += law[level]
-            scale = 1 / total
-        for level in range(len(law)):
-            law[level] *= scale * repeats[size]
-            levels[level] += law[level]
-        for code in range(len(rows)):
-            message, other = messages[code, rows[code, size]], others[code, rows[code, size]]
-            for level in range(len(law)):
-                other[level] += law[level] / (message[level] + 1e-300)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

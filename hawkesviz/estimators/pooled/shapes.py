@@ -52,6 +52,7 @@ class Dictionary:
         self.starts = np.searchsorted(self.parts.targets + firsts, np.arange(sizes.sum() + 1))
         masses = np.add.reduceat(self.parts.masses(edges) * self.parts.weights, self.starts[:-1], axis=1).T
         self.densities = np.diff(masses) / np.diff(edges)  # shapes by bins
+        self.squares = self.densities**2
         self.medians = np.array([np.interp(0.5, own, edges) for own in masses])
         self.exponential = self.parts.exponential[self.starts[:-1]] & (np.diff(self.starts) == 1)
         prior = np.repeat(priors / np.maximum(sizes, 1), sizes)
