@@ -41,23 +41,27 @@ _span: ContextVar[tuple[str, float, float]] = ContextVar("span", default=("", 0.
 _threads: ContextVar[int] = ContextVar("threads", default=CORES)
 
 
-@contextmanager
-def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+class _Setting:
+    """A context in which a variable has a value. A generator would take a share of a small fit's time."""
+
+    def __init__(self, variable: ContextVar[Any], value: Any) -> None:
+        self._variable, self._value = variable, value
+
+    def __enter__(self) -> None:
+        self._token = self._variable.set(self._value)
+
+    def __exit__(self, *_: object) -> None:
+        self._variable.reset(self._token)
 
 
-def watching(watcher: Watcher) -> Any:
+def watching(watcher: Watcher) -> _Setting:
     """A context in which every checkpoint calls `watcher`, from whichever thread reaches it."""
-    return _setting(_watchers, (*_watchers.get(), watcher))
+    return _Setting(_watchers, (*_watchers.get(), watcher))
 
 
-def threads(count: int) -> Any:
+def threads(count: int) -> _Setting:
     """A context in which computations use at most `count` threads. Results do not depend on it."""
-    return _setting(_threads, count)
+    return _Setting(_threads, count)
 
 
 def available_threads() -> int:
@@ -74,7 +78,7 @@ def checkpoint() -> None:
 def step(stage: str, index: int, count: int) -> Iterator[None]:
     """Mark the enclosed work as part `index` of `count`. Nested steps subdivide the outer one."""
     outer, start, width = _span.get()
-    with _setting(_span, (outer or stage, start + width * index / count, width / count)):
+    with _Setting(_span, (outer or stage, start + width * index / count, width / count)):
         checkpoint()
         yield
 
@@ -144,6 +148,13 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: s
     todo, count = list(enumerate(items))[::-1], _threads.get()
     results: list[Any] = [None] * len(todo)
 
+    def perform(index: int, item: Item) -> Result:
+        if stage:
+            with step(stage, index, len(results)):
+                return function(item)
+        checkpoint()
+        return function(item)
+
     def drain() -> None:
         try:
             while True:
@@ -153,16 +164,13 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item], stage: s
                     return
                 # The last items may be fewer than the threads, and then share those that are left over.
                 with threads(count // min(count, len(results) - index // count * count)):
-                    if stage:
-                        with step(stage, index, len(results)):
-                            results[index] = function(item)
-                    else:
-                        checkpoint()
-                        results[index] = function(item)
+                    results[index] = perform(index, item)
         finally:
             todo.clear()
 
     with serial_blas():
+        if len(todo) == 1:
+            return [perform(*todo[0])]
         helpers = [_pool().submit(copy_context().run, drain) for _ in range(min(count, len(todo)) - 1)]
         try:
             drain()

@@ -29,10 +29,10 @@ class Network(BaseEstimator):
     model_: HawkesModel
     decay_: Any
 
-    def _measure(self, paths: Paths) -> None:
-        """Keep what a forecast needs to know of the training data."""
+    def _measure(self, paths: Paths, counts: np.ndarray) -> None:
+        """Keep what a forecast needs to know of the training data, with these `counts` of each component."""
         self.duration_ = float(paths.end_times.sum())
-        self.mean_rates_ = np.bincount(paths.kinds, minlength=paths.n_components) / self.duration_
+        self.mean_rates_ = counts / self.duration_
 
     def _adopt(self, model: HawkesModel) -> None:
         self.model_, self.components_ = model, model.names

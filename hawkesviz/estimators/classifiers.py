@@ -14,7 +14,7 @@ from hawkesviz.estimators.decay import choose_decay, given_decay
 from hawkesviz.estimators.erm import Parameters, Risk, descend
 from hawkesviz.estimators.folds import INNER_FOLDS, make_folds
 from hawkesviz.estimators.lasso import HawkesLasso
-from hawkesviz.estimators.wiring import allowed_edges
+from hawkesviz.estimators.wiring import Knowledge
 from hawkesviz.events.paths import Paths
 from hawkesviz.model.hawkes import HawkesMixture
 
@@ -62,7 +62,7 @@ class PlugInClassifier(Classifier):
         codes = self._read_labels(paths, y)
         if lassos is None:
             samples = [paths[codes == code] for code in range(len(self.classes_))]
-            allowed = allowed_edges(paths.components, self.inputs, self.forbidden)
+            allowed = Knowledge.of(paths.components, self.inputs, self.forbidden).allowed
             settings = {name: getattr(self, name) for name in _LASSO_SETTINGS}
             settings["decay"] = self._known_decay() or choose_decay(samples, allowed)
             lassos = work.parallel(

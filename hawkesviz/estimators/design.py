@@ -107,11 +107,10 @@ class Design:
         paths, size = self.paths, self.size
         parts = work.parallel(lambda span: _event_sums(*span, self._walk, size), self._spans)
         sums, pairs = sum(parts, np.zeros(1)), _simultaneous_pairs(paths.kinds, self._walk.first_tied, size)
-        with work.serial_blas():
-            return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
+        return sums, (sums + sums.T + self.decay * pairs - self.tails.T @ self.tails / self.decay) / 2
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _prepare(
     times: np.ndarray,
     kinds: np.ndarray,
@@ -125,20 +124,21 @@ def _prepare(
     codes, growth, carry, first_tied, scale = walk
     size = tails.shape[1]
     for path in range(len(ends)):
-        origin, head, grown = -np.inf, 0, 1.0
-        for event in range(offsets[path], offsets[path + 1]):
-            codes[event], carry[event] = kinds[event], 1.0
-            if event == offsets[path] or times[event] > times[head]:
-                head, age = event, decay * (times[event] - origin)
+        origin, latest, head, grown, factor = -np.inf, -np.inf, 0, 1.0, 0.0
+        for event in range(np.uint64(offsets[path]), np.uint64(offsets[path + 1])):
+            kind, time = np.uint16(kinds[event]), times[event]
+            codes[event], carry[event] = kind, 1.0
+            if time > latest:
+                latest, head, age = time, int(event), decay * (time - origin)
                 if age > 100:
-                    origin, age, carry[event], codes[event] = times[event], 0.0, np.exp(-age), ~codes[event]
+                    origin, age, carry[event], codes[event] = time, 0.0, np.exp(-age), ~codes[event]
                     for source in range(size):
                         tails[path, source] *= carry[event]
                 grown = np.exp(age)
-            first_tied[event], scale[event] = head, decay * carry[head] / grown
-            growth[event] = grown
-            tails[path, kinds[event]] += growth[event]
-            integrals[path, kinds[event]] += 1
+                factor = decay * carry[event] / grown
+            first_tied[event], scale[event], growth[event] = head, factor, grown
+            tails[path, kind] += grown
+            integrals[path, kind] += 1
         fade = np.exp(-decay * (ends[path] - origin))
         for source in range(size):
             integrals[path, source] = max(integrals[path, source] - tails[path, source] * fade, 0.0)
@@ -198,7 +198,7 @@ def _event_sums(
     """B over the events of some whole paths, for all targets at once."""
     codes, growth, carry, first_tied, scale = walk
     totals, sums = np.zeros((size, size)), np.zeros(size)
-    for event in range(start, stop):
+    for event in range(np.uint64(start), np.uint64(stop)):
         _advance(sums, start, first_tied[event], codes, growth, carry)
         start, factor = first_tied[event], scale[event]
         target = np.uint16(max(codes[event], ~codes[event]))
@@ -242,7 +242,7 @@ def _log_intensities(
     # With lines of RUN numbers, a power of two, an event's sources would compete for one set of the cache.
     blocks, filled = np.empty((n_rows, max(n_sources), RUN + 8)), np.zeros(n_rows, np.int64)
     sums, logs, ratios = np.zeros(size), np.zeros(count), np.empty(RUN)
-    for event in range(start, stop):
+    for event in range(np.uint64(start), np.uint64(stop)):
         row = max(codes[event], ~codes[event]) - first
         if not 0 <= row < n_rows:
             continue

@@ -20,6 +20,7 @@ from numba import njit
 from hawkesviz.estimators.design import Design
 
 FLOOR = 0.1  # the least baseline, in events over all the time observed
+CONSTANT = 1e-9  # A source whose H has less variance, over that from one event, can only be rounding.
 TOLERANCE = 1e-8
 MAX_ITERATIONS = 10_000
 
@@ -41,12 +42,8 @@ class Contrast(NamedTuple):
         sums, gram = design.moments()
         duration = design.paths.end_times.sum()
         means, rates = design.integrals.sum(axis=0) / duration, design.totals / duration
-        covariance = gram / duration - means[:, None] * means
-        varies = covariance.diagonal() > 1e-9 * design.decay / duration
-        scale = np.sqrt(np.where(varies, covariance.diagonal(), np.inf))
-        links = (sums / duration - rates[:, None] * means) / scale
-        covariance = covariance / (scale[:, None] * scale)
-        means, scale = means / scale, np.where(varies, scale, 1.0)
+        covariance, links = gram / duration, sums / duration
+        scale = _standardise(covariance, links, means, rates, CONSTANT * design.decay / duration)
         return cls(covariance, means, links, rates, scale, float(FLOOR / duration), allowed, ridge)
 
     @property
@@ -57,6 +54,27 @@ class Contrast(NamedTuple):
     def solve(self, targets: range, kappas: np.ndarray, baselines: np.ndarray, adjacency: np.ndarray) -> None:
         """Fill in the targets' baselines and rows of A, which start at 0, along the falling `kappas`."""
         _solve(self, targets.start, targets.stop, kappas, baselines, adjacency)
+
+
+@njit(cache=True, nogil=True)
+def _standardise(
+    covariance: np.ndarray, links: np.ndarray, means: np.ndarray, rates: np.ndarray, least: float
+) -> np.ndarray:
+    """Centre and scale the moments of H in place, and give the scales. Below the `least` variance H is 0."""
+    scale, factors = np.ones(len(means)), np.zeros(len(means))
+    for source, mean in enumerate(means):
+        variance = covariance[source, source] - mean**2
+        if variance > least:
+            scale[source] = np.sqrt(variance)
+            factors[source] = 1 / scale[source]
+        means[source] *= factors[source]
+    for row in range(len(means)):
+        for source, factor in enumerate(factors):
+            covariance[row, source] = (
+                covariance[row, source] * factors[row] * factor - means[row] * means[source]
+            )
+            links[row, source] = links[row, source] * factor - rates[row] * means[source]
+    return scale
 
 
 class _Problem(NamedTuple):

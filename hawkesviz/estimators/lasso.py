@@ -92,7 +92,7 @@ class HawkesLasso(Network):
         self.baseline_path_, self.adjacency_path_ = path.baselines, path.adjacency
         self.log_likelihood_path_, self.n_edges_path_ = path.log_likelihoods, path.n_edges
         self.held_out_path_: Any = np.sum(held_out, axis=0) if splits else None
-        self._measure(paths)
+        self._measure(paths, design.totals)
         self._choose(decay, paths.components, paths.time_unit, knowledge)
         return self
 

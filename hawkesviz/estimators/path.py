@@ -39,9 +39,9 @@ def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design, inputs: np.
     n_groups = -(-size // GROUP)
     groups = [range(size * part // n_groups, size * (part + 1) // n_groups) for part in range(n_groups)]
     n_edges, logs = zip(*work.parallel(fit_rows, groups, "Fitting the Lasso"), strict=True)
-    expected = baselines.sum(axis=1) * duration + (adjacency @ integrals).sum(axis=1)
-    of_inputs = np.log(baselines[0, inputs]) @ scored.totals[inputs] - baselines[0, inputs].sum() * duration
-    return LassoPath(baselines, adjacency, np.sum(n_edges, axis=0), sum(logs) - expected - of_inputs)
+    expected = baselines * duration + (adjacency.reshape(-1, size) @ integrals).reshape(count, size)
+    of_inputs = np.log(baselines[0, inputs]) @ scored.totals[inputs]
+    return LassoPath(baselines, adjacency, sum(n_edges[1:], n_edges[0]), sum(logs) - of_inputs - expected @ ~inputs)
 
 
 @njit(cache=True, nogil=True)

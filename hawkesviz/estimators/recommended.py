@@ -89,7 +89,7 @@ class HawkesNetwork(Network):
                 knowledge,
             )
             found = findings(posterior)
-        self._measure(paths)
+        self._measure(paths, np.bincount(paths.kinds, minlength=paths.n_components))
         self._adopt(found[0].model)
         _adopt_findings(self, posterior, found)
         return self

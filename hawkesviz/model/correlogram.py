@@ -159,6 +159,7 @@ def _accumulate(
 @njit(cache=True, nogil=True)
 def _integrate(past: History, edges: np.ndarray, result: np.ndarray) -> None:
     times, kinds, offsets, recordings, moments, _, _, renewal = past
+    whole = np.zeros(result.shape[1])  # the events that are followed through every lag
     for path in range(len(moments) // 2):
         start, end, recording = moments[2 * path], moments[2 * path + 1], recordings[2 * path]
         own, first = times[offsets[recording] : offsets[recording + 1]], offsets[recording]
@@ -166,6 +167,11 @@ def _integrate(past: History, edges: np.ndarray, result: np.ndarray) -> None:
             soonest, latest = start - own[event], end - own[event]
             if renewal and event + 1 < len(own):
                 latest = min(latest, own[event + 1] - own[event])
+            if soonest <= 0 and latest >= edges[-1]:
+                whole[kinds[first + event]] += 1
+                continue
             for lag_bin in range(len(edges) - 1):
                 overlap = min(edges[lag_bin + 1], latest) - max(edges[lag_bin], soonest)
                 result[lag_bin, kinds[first + event]] += max(overlap, 0.0)
+    for lag_bin, source in np.ndindex(result.shape):
+        result[lag_bin, source] += whole[source] * (edges[lag_bin + 1] - edges[lag_bin])

@@ -93,7 +93,9 @@ class HawkesModel:
         if self.time_unit not in (None, *SECONDS):
             raise ValueError(f"time_unit must be one of {', '.join(SECONDS)}, not {self.time_unit!r}.")
         object.__setattr__(self, "adjacency", adjacency)
-        object.__setattr__(self, "baseline", checks.finite("baseline", np.full(size, baseline)))
+        if not baseline.shape:
+            baseline = checks.finite("baseline", np.full(size, baseline))
+        object.__setattr__(self, "baseline", baseline)
         self._check_terms()
         if not isinstance(self.marks, Marks | None):
             raise ValueError("marks must be hawkesviz.Marks, or None.")

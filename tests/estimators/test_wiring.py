@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from hawkesviz.estimators.wiring import allowed_edges, input_mask
+from hawkesviz.estimators.wiring import Knowledge
 
 NAMES = ["light", "a", "b"]
 
 
 def test_names_and_positions_mean_the_same():
     expected = [[False, False, False], [True, True, True], [True, False, True]]
-    assert allowed_edges(NAMES, ["light"], [("a", "b")]).tolist() == expected
-    assert allowed_edges(NAMES, np.array([0]), np.array([[1, 2]])).tolist() == expected
-    assert allowed_edges(NAMES).all()
-    assert not input_mask(NAMES).any()
+    assert Knowledge.of(NAMES, ["light"], [("a", "b")]).allowed.tolist() == expected
+    assert Knowledge.of(NAMES, np.array([0]), np.array([[1, 2]])).allowed.tolist() == expected
+    assert Knowledge.of(NAMES).allowed.all()
+    assert not Knowledge.of(NAMES).inputs.any()
 
 
 @pytest.mark.parametrize(
@@ -34,4 +34,4 @@ def test_names_and_positions_mean_the_same():
 )
 def test_bad_wiring_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
-        allowed_edges(NAMES, **arguments)
+        Knowledge.of(NAMES, **arguments)
