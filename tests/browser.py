@@ -92,12 +92,17 @@ def serving(*arguments, **options):
 
 
 @contextmanager
-def launched():
+def launched(profile=None):
+    """A browser or, with a folder for its `profile`, that profile's context."""
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE * 1000)
+    options = {"executable_path": CHROMIUM, "args": LOOPBACK_ONLY}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=LOOPBACK_ONLY)
+        if profile is None:
+            yield playwright.chromium.launch(**options)
+        else:
+            yield playwright.chromium.launch_persistent_context(profile, **options)
 
 
 class Dashboard:
@@ -207,12 +212,12 @@ class Dashboard:
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    """One context, whose cache spares each page its scripts. Pages of its `browser` share nothing."""
+def chromium(tmp_path_factory):
+    """One context, whose cache on disk keeps scripts compiled. Pages of its `browser` share nothing."""
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with launched() as browser:
-        yield browser.new_context()
+    with launched(tmp_path_factory.mktemp("profile")) as context:
+        yield context
 
 
 @pytest.fixture(scope="session")

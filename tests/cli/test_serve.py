@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from hawkesviz.cli import main
 from hawkesviz.dashboard import internals, server, starting
-from tests.browser import PATIENCE, ROOT, ROUND_TRIP, Dashboard, serving, visiting
+from tests.browser import PATIENCE, ROOT, ROUND_TRIP, Dashboard, serving
 
 COMMAND = "-c", "from hawkesviz.cli import main; main()", "--no-browser"
 SLOW_IMPORT = """import os, sys, time
@@ -52,25 +52,32 @@ def test_a_password_a_link_through_it_and_work_that_stops_with_its_tab(chromium,
             assert time.monotonic() < deadline
 
 
-def test_a_page_shows_progress_before_the_libraries_are_loaded_and_scripts_come_compressed(
+def test_a_page_shows_progress_before_the_libraries_are_loaded_and_announces_a_lost_server(
     chromium, tmp_path
 ):
     gate = tmp_path / "gate"
     gate.touch()
-    with serving("-c", SLOW_IMPORT.format(gate=str(gate)), "--no-browser") as (_, url):
-        with visiting(chromium, url) as visitor, ThreadPoolExecutor(1) as pool:
-            request = Request(f"{url}/static/js/bokeh.min.js", headers={"Accept-Encoding": "gzip"})
-            early = pool.submit(urlopen, request, timeout=PATIENCE)
-            visitor.page.goto(f"{url}/?lesson=hawkes", wait_until="domcontentloaded")
-            expect(visitor.page.get_by_role("progressbar", name="Starting")).to_be_visible()
-            assert not early.done()
-            gate.unlink()
-            expect(visitor.arrive().card("One path")).to_be_visible()
-            packed = early.result().read()
-            loaded = visitor.page.evaluate("performance.getEntries().map((entry) => entry.name).join()")
-            assert all(script.is_file() and script.name in loaded for script in internals.large_scripts())
-        script = urlopen(request.full_url).read()
-    assert gzip.decompress(packed) == script and len(packed) < len(script) / 3
+    command = "-c", SLOW_IMPORT.format(gate=str(gate)), "--no-browser"
+    with serving(*command) as (_, url), ThreadPoolExecutor(1) as pool:
+        visitor = Dashboard(chromium, url)
+        page = visitor.page
+        request = Request(f"{url}/static/js/bokeh.min.js", headers={"Accept-Encoding": "gzip"})
+        early = pool.submit(urlopen, request, timeout=PATIENCE)
+        page.goto(f"{url}/?lesson=hawkes", wait_until="domcontentloaded")
+        expect(page.get_by_role("progressbar", name="Starting")).to_be_visible()
+        assert not early.done()
+        gate.unlink()
+        expect(visitor.arrive().card("One path")).to_be_visible()
+
+        loaded = page.evaluate("performance.getEntries().map((entry) => entry.name).join()")
+        assert all(script.is_file() and script.name in loaded for script in internals.large_scripts())
+        packed, script = early.result().read(), urlopen(request.full_url).read()
+        assert gzip.decompress(packed) == script and len(packed) < len(script) / 3
+
+        expect(page.get_by_role("alert")).to_be_hidden()
+        assert not visitor.problems
+    expect(page.get_by_role("alert")).to_contain_text("no longer answers")
+    page.close()
 
 
 def test_the_server_defines_every_material_component_that_a_tab_uses():

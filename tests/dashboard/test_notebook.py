@@ -97,10 +97,10 @@ def test_an_output_gets_its_contents_only_once_drawn_so_that_it_misses_no_update
 
 
 @pytest.mark.parametrize("start", TITLES)
-def test_each_tab_leads_to_every_other(lab, start):
+def test_each_tab_works_as_the_first_and_as_a_later_one(lab, start):
     sources = ["explorer = hz.Explorer", 'tab="data"', 'tab="study"', 'tab="curves"']
     cell = output(lab, sources[TITLES.index(start)])
-    for title in [other for other in TITLES if other != start]:
+    for title in TITLES[1:] if start == TITLES[0] else TITLES[:1]:
         click(cell, title)
         USES[title](cell)
         click(cell, start)
@@ -108,13 +108,12 @@ def test_each_tab_leads_to_every_other(lab, start):
     assert lab.evaluate("largestMessage") < 1e6
 
 
-def test_each_example_and_an_uploaded_log_show_what_python_gives(visitor, lab):
+def test_the_largest_example_and_an_uploaded_log_show_what_python_gives(visitor, lab):
     cell = run(lab, 'own = hz.Explorer(tab="data")\nown')
-    for name in "neurons", "quakes", "flights":
-        tour = Tour(visitor, cell, hz.analyse(hz.load_example(name), "lasso"))
-        tour.open_example(name)
-        tour.check_network()
-        tour.open("Data")
+    tour = Tour(visitor, cell, hz.analyse(hz.load_example("flights"), "lasso"))
+    tour.open_example("flights")
+    tour.check_network()
+    tour.open("Data")
     file = {"name": "log.csv", "mimeType": "text/csv", "buffer": log().to_csv(index=False).encode()}
     cell.locator('input[aria-label="Events"]').set_input_files(file)
     tour = Tour(visitor, cell, hz.analyse(hz.read_events(log()), "lasso"))

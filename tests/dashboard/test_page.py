@@ -17,14 +17,6 @@ def press(dashboard, *keys):
     return dashboard.settle()
 
 
-def test_a_lost_server_is_announced(chromium):
-    with serving("-c", "from hawkesviz.cli import main; main()", "serve", "--no-browser") as (_, address):
-        page = Dashboard(chromium, address).open(SMALL).page
-        expect(page.get_by_role("alert")).to_be_hidden()
-    expect(page.get_by_role("alert")).to_contain_text("no longer answers")
-    page.close()
-
-
 def test_a_network_is_edited_by_keyboard(dashboard):
     dashboard.open(f"{SMALL}&scenario=custom").card("True network").get_by_role("note").focus()
     press(dashboard, "Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "Enter")
