@@ -61,7 +61,7 @@ def watching(watcher: Watcher) -> _Setting:
 
 def threads(count: int) -> _Setting:
     """A context in which computations use at most `count` threads. Results do not depend on it."""
-    return _Setting(_threads, count)
+    return _Setting(_threads, max(count, 1))
 
 
 def available_threads() -> int:

@@ -9,6 +9,8 @@ settings.load_profile("quick")
 
 # Many containers set this, and each server, kernel and command of a test would then compile the sources anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Several processes share the cores, so the libraries' idle threads must sleep and not spin.
+os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
 
 pytest_plugins = ["tests.browser"]
 

@@ -124,12 +124,12 @@ def _prepare(
     codes, growth, carry, first_tied, scale = walk
     size = tails.shape[1]
     for path in range(len(ends)):
-        origin, latest, head, grown, factor = -np.inf, -np.inf, 0, 1.0, 0.0
+        origin, latest, head, grown, factor = -np.inf, -np.inf, np.int64(0), 1.0, 0.0
         for event in range(np.uint64(offsets[path]), np.uint64(offsets[path + 1])):
             kind, time = np.uint16(kinds[event]), times[event]
             codes[event], carry[event] = kind, 1.0
             if time > latest:
-                latest, head, age = time, int(event), decay * (time - origin)
+                latest, head, age = time, np.int64(event), decay * (time - origin)
                 if age > 100:
                     origin, age, carry[event], codes[event] = time, 0.0, np.exp(-age), ~codes[event]
                     for source in range(size):

@@ -20,7 +20,7 @@ from numba import njit
 from hawkesviz.estimators.design import Design
 
 FLOOR = 0.1  # the least baseline, in events over all the time observed
-CONSTANT = 1e-9  # A source whose H has less variance, over that from one event, can only be rounding.
+CONSTANT = 1e-9  # of the variance that one event gives H. Anything less can only be rounding.
 TOLERANCE = 1e-8
 MAX_ITERATIONS = 10_000
 

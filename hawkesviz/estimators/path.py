@@ -41,9 +41,8 @@ def fit_path(contrast: Contrast, kappas: np.ndarray, scored: Design, inputs: np.
     n_edges, logs = zip(*work.parallel(fit_rows, groups, "Fitting the Lasso"), strict=True)
     expected = baselines * duration + (adjacency.reshape(-1, size) @ integrals).reshape(count, size)
     of_inputs = np.log(baselines[0, inputs]) @ scored.totals[inputs]
-    return LassoPath(
-        baselines, adjacency, sum(n_edges[1:], n_edges[0]), sum(logs) - of_inputs - expected @ ~inputs
-    )
+    log_likelihoods = sum(logs) - of_inputs - expected @ ~inputs
+    return LassoPath(baselines, adjacency, sum(n_edges, np.zeros(count, int)), log_likelihoods)
 
 
 @njit(cache=True, nogil=True)

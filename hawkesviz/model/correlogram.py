@@ -47,7 +47,7 @@ def correlograms(
     A point whose row is -1 is left out.
     """
     listed = np.ones((n_rows, paths.n_components), bool)
-    sums = listed_correlograms(history(paths, points), rows, weights, edges, listed)
+    sums = listed_correlograms(history(paths, points), rows.astype(np.int32), weights, edges, listed)
     return sums.reshape(2, *listed.shape, -1).transpose(1, 0, 3, 2)
 
 

@@ -105,7 +105,7 @@ def _wire(terms: Terms, columns: np.ndarray, size: int) -> tuple[Shapes, Wiring]
     return shapes, Wiring(
         run_starts=_starts(run_targets, size),
         run_shapes=run_shapes.astype(np.uint32),
-        run_columns=run_columns,
+        run_columns=run_columns.astype(np.uint32),
         term_starts=_starts(pairs // len(keys), len(runs)),
         channels=(pairs % len(keys)).astype(np.uint32),
         weights=np.bincount(pair, terms.weights),

@@ -21,13 +21,8 @@ tab_class("simulation").Settings.param.update(n_components=6, n_paths=60, curve_
 tab_class("study").Settings.param.update(n_components=[5], n_paths=[100], methods=["PI"], n_test=100)
 tab_class("data").Settings.method = "lasso"
 """
-# With that of notebooks/explorer.ipynb, one explorer starts on each tab.
-MORE_CELLS = [
-    SMALL_DEFAULTS,
-    'hz.Explorer(tab="data")',
-    'hz.Explorer(tab="study")',
-    'hz.Explorer(tab="curves")',
-]
+# The explorer of notebooks/explorer.ipynb starts on the Simulation tab, and later tests start on Your data.
+STARTS = {"Study": 'hz.Explorer(tab="study")', "Curves": 'hz.Explorer(tab="curves")'}
 TITLES = ["Simulation", "Your data", "Study", "Curves"]
 # Through ipywidgets, Panel asks its CDN for some stylesheets. The explorer must work without them.
 REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|net::ERR_NAME_NOT_RESOLVED"
@@ -37,7 +32,7 @@ REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|
 def visitor(chromium, tmp_path_factory):
     """A visitor to the notebook, all of whose cells have been run."""
     cells = nbformat.read(ROOT / "notebooks" / "explorer.ipynb", as_version=4)
-    cells.cells += [nbformat.v4.new_code_cell(code) for code in MORE_CELLS]
+    cells.cells += [nbformat.v4.new_code_cell(code) for code in (SMALL_DEFAULTS, *STARTS.values())]
     with opened(chromium, cells, tmp_path_factory.mktemp("lab")) as visitor:
         command(visitor.page, "notebook:run-all-cells")
         yield visitor
@@ -96,11 +91,10 @@ def test_an_output_gets_its_contents_only_once_drawn_so_that_it_misses_no_update
     assert frame.objects == [slider]
 
 
-@pytest.mark.parametrize("start", TITLES)
+@pytest.mark.parametrize("start", ["Simulation", *STARTS])
 def test_each_tab_works_as_the_first_and_as_a_later_one(lab, start):
-    sources = ["explorer = hz.Explorer", 'tab="data"', 'tab="study"', 'tab="curves"']
-    cell = output(lab, sources[TITLES.index(start)])
-    for title in TITLES[1:] if start == TITLES[0] else TITLES[:1]:
+    cell = output(lab, STARTS.get(start, "explorer = hz.Explorer"))
+    for title in ["Simulation"] if start in STARTS else TITLES[1:]:
         click(cell, title)
         USES[title](cell)
         click(cell, start)

@@ -47,7 +47,7 @@ def test_back_returns_to_the_last_tab_and_the_link_follows_the_theme(dashboard):
 
 
 def test_an_error_stays_in_view_over_dimmed_answers_and_a_table_is_one_stop(dashboard):
-    upload(dashboard.open(TAB), "Events", ("ring.csv", ring(list("abcd"))))
+    upload(dashboard.open(TAB + "&method=lasso"), "Events", ("ring.csv", ring(list("abcd"))))
     rows = view(dashboard, "Edges").card("All edges").locator("tbody tr")
     rows.first.focus()
     press(dashboard, "ArrowDown")

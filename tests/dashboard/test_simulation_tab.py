@@ -70,8 +70,6 @@ def test_each_control_moves_the_plotted_values(dashboard):
         ("Seed", 7, rest, "seed"),
         ("Grid points", 12, lasso, "kappas"),
         ("γ", 2.5, lasso, "gamma"),
-        ("Shared stimulus", 0.3, model, "stimulus"),
-        ("Uneven gain", 0.2, model, "gain_sd"),
     ]:
         dashboard.set(label, value)
         check(part, **{name: value})
@@ -98,6 +96,10 @@ def test_each_control_moves_the_plotted_values(dashboard):
     check(index=11)
     dashboard.click("Let EBIC choose")
     check(index=None)
+    dashboard.set("Shared stimulus", 0.3)  # These two come late, since they slow every later step.
+    check(model, stimulus=0.3)
+    dashboard.set("Uneven gain", 0.2)
+    check(model, gain_sd=0.2)
     assert dashboard.set("Refit steps", 20).data("refit")["steps"][-1] == 20
     dashboard.open(dashboard.copied("Copy link").removeprefix(dashboard.url))
     check()
