@@ -120,6 +120,8 @@ def lag_profile(
     n_copies = min(max(SIMULATED_EVENTS // n_events, 1 + DEGREES // len(blocks)), n_simulations)
     if n_copies == n_simulations:
         blocks = blocks[:1]
+    # Many copies give enough degrees of freedom with few blocks, each of which costs a matrix in every copy.
+    blocks = blocks[:: max((n_copies - 1) * len(blocks) // (2 * DEGREES), 1)]
 
     def simulate(seed: int) -> np.ndarray:
         sample = small.simulate(len(paths), paths.end_times, int(seed))

@@ -9,11 +9,18 @@ from scipy.linalg import expm
 
 from hawkesviz import checks, work
 from hawkesviz.events.paths import Paths, window_lengths
-from hawkesviz.model import thinning
 from hawkesviz.model.clusters import cluster
 from hawkesviz.model.likelihood import Process
 from hawkesviz.model.marks import Marks
-from hawkesviz.model.thinning import NO_LEGACY, NOTHING_ADDED, UNPROMPTED
+from hawkesviz.model.thinning import (
+    NO_LEGACY,
+    NOTHING_ADDED,
+    UNPROMPTED,
+    Unprompted,
+    draw_class,
+    rules,
+    run_of_paths,
+)
 from hawkesviz.model.timetable import Timetable
 
 BATCH = 128  # Paths that share a random stream. It is fixed, so that threads do not change the result.
@@ -183,30 +190,27 @@ def _cluster_sampler(models: Sequence[Model], weights: np.ndarray, events_a_path
 
 
 def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np.ndarray) -> Sampler:
-    size, processes = len(models[0].names), [model.process for model in models]
-    longest = Paths.from_events([], [], [], [all_ends.max()], models[0].names)
-    knots = [np.unique(Timetable(longest, process.background).nodes.times) for process in processes]
-    rates = [
-        np.ascontiguousarray(one.background_rates(own)) for one, own in zip(processes, knots, strict=True)
+    longest, class_sums = Paths.from_events([], [], [], [all_ends.max()], models[0].names), weights.cumsum()
+    laws = [
+        (_unprompted(model.process, longest), model.process.terms.weights, *rules(model.process, model.marks))
+        for model in models
     ]
-    rules = [thinning.rules(model.process, model.marks) for model in models]
-    weights_of, explained = [one.terms.weights for one in processes], [one.explained for one in processes]
 
     def sample(seed: np.random.SeedSequence, ends: np.ndarray) -> Sequence[np.ndarray]:
-        random, labels, paths = np.random.default_rng(seed), [], []
+        random, labels, paths = np.random.default_rng(seed), list[int](), []
         room = checks.MAX_SIMULATED_EVENTS * len(ends) // len(all_ends)  # this batch's part of the limit
-        for end in ends:
+        label = draw_class(random, class_sums)
+        while len(labels) < len(ends):
             work.checkpoint()
-            label = int(np.searchsorted(weights.cumsum(), random.random() * weights.sum(), side="right"))
-            background = processes[label].background
-            gains = _gains(random, background.gain_sd, 1) * _gains(random, background.own_gain_sd, size)
-            own = knots[label], rates[label], np.where(explained[label], gains, 1), weights_of[label]
-            *events, fits = thinning.thin(random, *own, end, *rules[label], NO_LEGACY, NOTHING_ADDED, room)
+            run, following, fits = run_of_paths(
+                random, ends[len(labels) :], label, class_sums, *laws[label], NO_LEGACY, NOTHING_ADDED, room
+            )
             if not fits:
                 raise _too_many("has too many events", models, checks.MAX_SIMULATED_EVENTS)
-            room -= len(events[0])
-            labels.append(label)
-            paths.append(events)
+            room -= sum(len(times) for times, *_ in run)
+            labels += [label] * len(run)
+            paths += run
+            label = following
         sizes = [len(times) for times, *_ in paths]
         times, kinds, parents, marks = map(np.concatenate, zip(*paths, strict=True))
         return np.array(labels), np.array(sizes), times, kinds, np.maximum(parents, UNPROMPTED), marks
@@ -214,5 +218,8 @@ def _thinning_sampler(models: Sequence[Model], weights: np.ndarray, all_ends: np
     return sample
 
 
-def _gains(random: np.random.Generator, sd: float, count: int) -> np.ndarray:
-    return random.gamma(sd**-2, sd**2, count) if sd else np.ones(count)
+def _unprompted(process: Process, longest: Paths) -> Unprompted:
+    background = process.background
+    knots = np.unique(Timetable(longest, background).nodes.times)
+    rates = np.ascontiguousarray(process.background_rates(knots))
+    return Unprompted(knots, rates, background.gain_sd, background.own_gain_sd, process.explained)

@@ -22,6 +22,7 @@ UNPROMPTED, INHERITED, ADDED = -1, -2, -3
 # No data reach beyond the longest gap, so a fit leaves a small chance at each step that nothing follows.
 RARE = 0.05  # A larger chance of a stop is taken as real, even for an actor who never rests.
 TRIES = 4  # for a next step, which then all fail once in 100,000 steps or less
+STRETCH = 20_000  # events between two checkpoints
 
 
 class Rules(NamedTuple):
@@ -67,6 +68,16 @@ class Added(NamedTuple):
     times: np.ndarray
     kinds: np.ndarray
     strengths: np.ndarray
+
+
+class Unprompted(NamedTuple):
+    """A background for whole paths: `rates` are components by `knots`, and each path draws its gains."""
+
+    knots: np.ndarray
+    rates: np.ndarray
+    gain_sd: float
+    own_gain_sd: float
+    explained: np.ndarray  # The others are inputs, which have no gain.
 
 
 NOTHING_ADDED = Added(np.zeros(0), np.zeros(0, int), np.zeros(0))
@@ -222,6 +233,48 @@ def thin(
     whole = queue[0][0] > end
     kind_array, parent_array = np.array(kinds, np.int32)[1:], np.array(parents, np.int32)[1:]
     return np.array(times)[1:], kind_array, parent_array, np.array(marks)[1:], whole
+
+
+@njit(cache=True, nogil=True)
+def draw_class(random: np.random.Generator, class_sums: np.ndarray) -> int:
+    return int(np.searchsorted(class_sums, random.random() * class_sums[-1], side="right"))
+
+
+@njit(cache=True, nogil=True)
+def run_of_paths(
+    random: np.random.Generator,
+    ends: np.ndarray,
+    label: int,
+    class_sums: np.ndarray,
+    unprompted: Unprompted,
+    weights: np.ndarray,
+    own: Rules,
+    shapes: Shapes,
+    law: MarkLaw,
+    legacy: Legacy,
+    added: Added,
+    limit: int,
+) -> tuple[list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]], int, bool]:
+    """Paths of the class `label`, for as long as it is drawn again. A call costs more than a short path.
+
+    It gives each path's events as `thin` does, the next path's class, and whether they kept to the `limit`.
+    """
+    knots, rates, gain_sd, own_gain_sd, explained = unprompted
+    gains, count, following = np.ones(len(explained)), 0, label
+    paths = []
+    for end in ends:
+        common = random.gamma(gain_sd**-2, gain_sd**2) if gain_sd else 1.0
+        for target in range(len(gains)):
+            gain = random.gamma(own_gain_sd**-2, own_gain_sd**2) if own_gain_sd else 1.0
+            gains[target] = common * gain if explained[target] else 1.0
+        times, kinds, parents, marks, whole = thin(
+            random, knots, rates, gains, weights, end, own, shapes, law, legacy, added, limit - count
+        )
+        paths.append((times, kinds, parents, marks))
+        count, following = count + len(times), draw_class(random, class_sums)
+        if following != label or count > STRETCH or not whole:
+            break
+    return paths, following, whole
 
 
 @njit(cache=True, nogil=True)
