@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -213,3 +214,14 @@ def test_the_band_follows_renewal_by_a_component_that_excites_nothing():
     paths = model.simulate(100, 20)
     assert not hz.lag_profile(paths, model, 0, 1, **QUICK).leaves_band
     assert hz.lag_profile(paths, replace(model, renewal=False), 0, 1, **QUICK).leaves_band
+
+
+def test_a_few_thousand_events_need_little_memory():
+    model = hz.HawkesModel(1.0, [[0, 0], [0.6, 0]], decay=3)
+    paths = model.simulate(400, 5)
+    hz.lag_profile(paths[:20], model, 0, 1, n_simulations=19)  # Compiling takes memory too.
+    tracemalloc.start()
+    hz.lag_profile(paths, model, 0, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
