@@ -74,6 +74,8 @@ def test_a_page_shows_progress_before_the_libraries_are_loaded_and_announces_a_l
         packed, script = early.result().read(), urlopen(request.full_url).read()
         assert gzip.decompress(packed) == script and len(packed) < len(script) / 3
 
+        awaited = re.search(r'fetch\("(.+?)"', starting.PAGE.read_text("utf-8"))[1]
+        assert urlopen(f"{url}/{awaited}").status == 200  # The starting page may ask too late.
         expect(page.get_by_role("alert")).to_be_hidden()
         assert not visitor.problems
     expect(page.get_by_role("alert")).to_contain_text("no longer answers")
