@@ -88,7 +88,7 @@ def test_each_lesson_on_a_phone(phone):
     for lesson in LESSONS.values():  # from the menu to the first, and then each to the next
         page.locator("button:visible", has_text=lesson.title).click()
         expect(page.locator("aside h1")).to_have_text(lesson.title)
-        assert_usable(phone, [WIDTHS[0], WIDTHS[-1]])
+        assert_usable(phone)
         assert not phone.settle().error()
         # The lesson that names no panels shows the three cards of the forecast view.
         assert cards.count() == (len(lesson.panels) or 3)

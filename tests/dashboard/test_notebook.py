@@ -21,8 +21,13 @@ tab_class("simulation").Settings.param.update(n_components=6, n_paths=60, curve_
 tab_class("study").Settings.param.update(n_components=[5], n_paths=[100], methods=["PI"], n_test=100)
 tab_class("data").Settings.method = "lasso"
 """
-# The explorer of notebooks/explorer.ipynb starts on the Simulation tab, and later tests start on Your data.
-STARTS = {"Study": 'hz.Explorer(tab="study")', "Curves": 'hz.Explorer(tab="curves")'}
+# With that of notebooks/explorer.ipynb, one explorer starts on each tab.
+MORE_CELLS = [
+    SMALL_DEFAULTS,
+    'hz.Explorer(tab="data")',
+    'hz.Explorer(tab="study")',
+    'hz.Explorer(tab="curves")',
+]
 TITLES = ["Simulation", "Your data", "Study", "Curves"]
 # Through ipywidgets, Panel asks its CDN for some stylesheets. The explorer must work without them.
 REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|net::ERR_NAME_NOT_RESOLVED"
@@ -32,7 +37,7 @@ REFUSED_STYLESHEET = r"outside request: https://cdn\.holoviz\.org/panel/.*\.css|
 def visitor(chromium, tmp_path_factory):
     """A visitor to the notebook, all of whose cells have been run."""
     cells = nbformat.read(ROOT / "notebooks" / "explorer.ipynb", as_version=4)
-    cells.cells += [nbformat.v4.new_code_cell(code) for code in (SMALL_DEFAULTS, *STARTS.values())]
+    cells.cells += [nbformat.v4.new_code_cell(code) for code in MORE_CELLS]
     with opened(chromium, cells, tmp_path_factory.mktemp("lab")) as visitor:
         command(visitor.page, "notebook:run-all-cells")
         yield visitor
@@ -91,10 +96,11 @@ def test_an_output_gets_its_contents_only_once_drawn_so_that_it_misses_no_update
     assert frame.objects == [slider]
 
 
-@pytest.mark.parametrize("start", ["Simulation", *STARTS])
-def test_each_tab_works_as_the_first_and_as_a_later_one(lab, start):
-    cell = output(lab, STARTS.get(start, "explorer = hz.Explorer"))
-    for title in ["Simulation"] if start in STARTS else TITLES[1:]:
+@pytest.mark.parametrize("start", TITLES)
+def test_each_tab_leads_to_every_other(lab, start):
+    sources = ["explorer = hz.Explorer", 'tab="data"', 'tab="study"', 'tab="curves"']
+    cell = output(lab, sources[TITLES.index(start)])
+    for title in [other for other in TITLES if other != start]:
         click(cell, title)
         USES[title](cell)
         click(cell, start)
@@ -102,12 +108,13 @@ def test_each_tab_works_as_the_first_and_as_a_later_one(lab, start):
     assert lab.evaluate("largestMessage") < 1e6
 
 
-def test_the_largest_example_and_an_uploaded_log_show_what_python_gives(visitor, lab):
+def test_each_example_and_an_uploaded_log_show_what_python_gives(visitor, lab):
     cell = run(lab, 'own = hz.Explorer(tab="data")\nown')
-    tour = Tour(visitor, cell, hz.analyse(hz.load_example("flights"), "lasso"))
-    tour.open_example("flights")
-    tour.check_network()
-    tour.open("Data")
+    for name in "neurons", "quakes", "flights":
+        tour = Tour(visitor, cell, hz.analyse(hz.load_example(name), "lasso"))
+        tour.open_example(name)
+        tour.check_network()
+        tour.open("Data")
     file = {"name": "log.csv", "mimeType": "text/csv", "buffer": log().to_csv(index=False).encode()}
     cell.locator('input[aria-label="Events"]').set_input_files(file)
     tour = Tour(visitor, cell, hz.analyse(hz.read_events(log()), "lasso"))
