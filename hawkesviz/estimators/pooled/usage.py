@@ -28,8 +28,8 @@ class Usage(NamedTuple):
 def prior_usage(tables: Tables, contexts: np.ndarray, repeats: np.ndarray) -> Usage:
     """With no data. `contexts` are classes by sizes, of which most have the first one in all classes."""
     other = contexts.any(axis=0)
-    rows = np.c_[contexts[:, other], np.zeros(len(contexts), np.intp)]
-    return _usage(tables, tables.potentials, rows.copy(), np.append(repeats[other], repeats[~other].sum()))
+    rows = np.ascontiguousarray(np.c_[contexts[:, other], np.zeros(len(contexts), np.intp)])
+    return _usage(tables, tables.potentials, rows, np.append(repeats[other], repeats[~other].sum()))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -44,10 +44,8 @@ def posterior_usage(
 ) -> Usage:
     """Of the sizes from `first` to before `last`, whose `laws` it fills in."""
     n_classes, _, n_points = likelihoods.shape
-    evidence, rows = (
-        np.empty((n_classes, last - first, n_points)),
-        np.empty((n_classes, last - first), np.intp),
-    )
+    evidence = np.empty((n_classes, last - first, n_points))
+    rows = np.empty((n_classes, last - first), np.intp)
     for code in range(n_classes):
         for row, size in enumerate(range(first, last)):
             potential, likelihood = tables.potentials[code, contexts[code, size]], likelihoods[code, size]
