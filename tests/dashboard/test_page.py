@@ -10,6 +10,21 @@ from tests.dashboard.test_simulation_tab import SMALL, matrices
 from tests.dashboard.test_your_data_tab import ring
 from tests.uploading import TAB, enter, unfold, upload, view
 
+# Python disables a button, and enables it again some tasks later: before, as and after React draws it.
+FLICKER = """async (button) => {
+    const {data} = [...Bokeh.index.all_views()].findLast((view) => view.shadow_el?.contains(button)).model
+    const pause = (ms) => new Promise((done) => setTimeout(done, ms))
+    const stuck = []
+    for (let tasks = 0; tasks < 8; tasks++) {
+        data.setv({disabled: true}, {sync: false})
+        for (let task = 0; task < tasks; task++) await scheduler.postTask(() => {})
+        data.setv({disabled: false}, {sync: false})
+        await pause(50)
+        if (data.disabled || button.disabled) stuck.push(tasks)
+    }
+    return stuck
+}"""
+
 
 def press(dashboard, *keys):
     for key in keys:
@@ -34,6 +49,12 @@ def test_a_lesson_is_reached_by_keyboard_and_marks_its_step(dashboard):
     expect(step).to_have_attribute("aria-pressed", "true")
     dashboard.set("Edge strength", 0.3)
     expect(step).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_slow_browser_does_not_undo_the_newer_of_two_changes(dashboard):
+    page = upload(dashboard.open(TAB), "Events", ("ring.csv", ring(list("ab")))).page
+    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 6})
+    assert page.get_by_role("button", name="See the network").evaluate(FLICKER) == []
 
 
 def test_back_returns_to_the_last_tab_and_the_link_follows_the_theme(dashboard):

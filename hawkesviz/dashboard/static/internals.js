@@ -61,6 +61,41 @@ function keepColumnsCurrent() {
   })
 }
 
+// Panel's `useState` writes each value that React has drawn back to the model. A slow browser draws late, and so
+// undoes a newer value from Python: a button stays disabled. After this, Material widgets keep no copy of a value.
+function keepWidgetsCurrent() {
+  const widget = Bokeh.Models["panel.models.esm.ReactComponent"].prototype.default_view.prototype
+  if (Object.hasOwn(widget, "read_from_model")) return
+  const {render_esm} = widget
+  Object.assign(widget, {
+    render_esm() {
+      const {bundle, esm} = this.model
+      this._module_cache.get(bundle === "url" ? esm : bundle)?.then((code) => this.read_from_model(code.default.React))
+      render_esm.call(this)
+    },
+    read_from_model(React) {
+      if (Object.hasOwn(this, "render_fn")) return // It is being drawn again.
+      const {data, events, children} = this.model, draw = this.render_fn
+      const isValue = (name) => name in data.properties && ![...events, ...children].includes(name)
+      const useValue = (name) => {
+        const {change} = data.properties[name]
+        const [follow, set] = React.useMemo(() => [
+          (changed) => (change.connect(changed), () => change.disconnect(changed)),
+          (value) => data.setv({[name]: value instanceof Function ? value(data[name]) : value}),
+        ], [name])
+        return [React.useSyncExternalStore(follow, () => data[name]), set]
+      }
+      const value = (props) => {
+        const useState = (name) => isValue(name) ? useValue(name) : props.model.useState(name)
+        const get = (model, key) => key === "useState" ? useState : model[key]
+        return draw({...props, model: React.useMemo(() => new Proxy(props.model, {get}), [props.model])})
+      }
+      Object.defineProperty(this, "render_fn", {value})
+    },
+  })
+}
+keepWidgetsCurrent() // Scripts are imported before anything is drawn.
+
 // The element that holds the whole page, or the whole output of a cell.
 function outermost(view) {
   return view.root.el
