@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,8 @@ settings.load_profile("quick")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Several processes share the cores, so the libraries' idle threads must sleep and not spin.
 os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
+# Numba's compiler makes millions of objects, and the collector would walk all of pytest's again and again.
+gc.set_threshold(100_000)
 
 pytest_plugins = ["tests.browser"]
 

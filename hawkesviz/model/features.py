@@ -166,7 +166,7 @@ def integrals(paths: Paths, terms: Terms, columns: np.ndarray, width: int) -> np
 
 def total_integrals(paths: Paths, terms: Terms) -> np.ndarray:
     """Each term's weight × ∫ x over all paths."""
-    distinct, channel = terms.channels()
+    distinct, channel = terms.channels
     count = len(distinct)
     totals, slots = np.zeros((2, count)), np.tile([0, count], len(paths))
     with work.threads(1):  # All paths add to the same slots.

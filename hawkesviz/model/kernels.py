@@ -10,6 +10,7 @@ With rise = fall = 1 that is the paper's exponential. A larger `rise` gives a de
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -93,11 +94,12 @@ class Terms:
         """log φ is this, plus (rise - 1) log(s / scale) - (s / scale)^fall."""
         return np.log(self.falls / self.scales) - gammaln(self.rises / self.falls)
 
-    @property
+    @cached_property
     def memory(self) -> float:
         """The lag by which every term has spent all but a millionth of its mass."""
         return float(self.quantiles(1 - 1e-6).max(initial=0))
 
+    @cached_property
     def channels(self) -> tuple["Terms", np.ndarray]:
         """The distinct sources and shapes, as terms of weight 1 on target 0, and each term's index."""
         keys = np.c_[self.sources, self.means, self.rises, self.falls]

@@ -74,7 +74,7 @@ class Outlook:
     def legacy(self) -> Legacy:
         """What the history leaves to each term."""
         terms = self.process.terms
-        channels, channel_of = terms.channels()
+        channels, channel_of = terms.channels
         briefest = min(terms.means.min(initial=np.inf), self.horizon) / 20  # An exponential falls by 5%.
         count = int(np.log(self.horizon / briefest) / np.log(LAG_RATIO)) + 2
         lags = np.unique(np.r_[0, np.geomspace(briefest, self.horizon, count)])
