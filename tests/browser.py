@@ -21,8 +21,6 @@ LOOPBACK_ONLY = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 )
-# A test's page lives for seconds, and V8 would spend a tenth of its time on growing a small heap.
-ROOMY_HEAP = "--js-flags=--min-semi-space-size=64 --max-semi-space-size=64 --initial-old-space-size=1024"
 
 COLUMNS = """name => {
     const plain = (value) => value?.shape?.length > 1 ? {shape: value.shape, values: [...value]}
@@ -94,12 +92,12 @@ def serving(*arguments, **options):
 
 
 @contextmanager
-def launched(profile=None, *flags):
+def launched(profile=None):
     """A browser or, with a folder for its `profile`, that profile's context."""
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE * 1000)
-    options = {"executable_path": CHROMIUM, "args": [*LOOPBACK_ONLY, *flags]}
+    options = {"executable_path": CHROMIUM, "args": LOOPBACK_ONLY}
     with sync_playwright() as playwright:
         if profile is None:
             yield playwright.chromium.launch(**options)
@@ -218,7 +216,7 @@ def chromium(tmp_path_factory):
     """One context, whose cache on disk keeps scripts compiled. Pages of its `browser` share nothing."""
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with launched(tmp_path_factory.mktemp("profile"), ROOMY_HEAP) as context:
+    with launched(tmp_path_factory.mktemp("profile")) as context:
         yield context
 
 
