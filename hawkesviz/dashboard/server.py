@@ -1,6 +1,5 @@
 """Serving the page, to this machine or to a class."""
 
-import ctypes
 import gc
 import os
 import secrets
@@ -16,13 +15,12 @@ import panel_material_ui as pmui
 import psutil
 from panel.io.server import get_server
 
-from hawkesviz.dashboard import libraries
+from hawkesviz.dashboard import libraries, memory
 from hawkesviz.dashboard.components import STATIC
 from hawkesviz.dashboard.compression import GzipScripts, compress_ahead
 from hawkesviz.dashboard.explorer import TABS, tab_class
 from hawkesviz.dashboard.internals import define_only, large_scripts
 from hawkesviz.dashboard.page import page
-from hawkesviz.dashboard.scheduling import QUEUE
 from hawkesviz.dashboard.simulation.experiment import Experiment
 from hawkesviz.dashboard.simulation.settings import SimulationSettings
 from hawkesviz.dashboard.starting import EVERYWHERE
@@ -70,6 +68,7 @@ def make_server(address: str, port: int, extra_origins: Sequence[str], password:
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     sys.setswitchinterval(SWITCH_SECONDS)
+    memory.share_arenas()
     server = get_server(
         page,
         port=port,
@@ -94,9 +93,4 @@ def _keep_house() -> None:
     time.sleep(3)  # The other tabs' libraries can wait until that page has been drawn.
     for name in TABS:
         tab_class(name)
-    # glibc keeps the memory that jobs' threads have freed, unless it is asked to give it back.
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
-    while trim:
-        time.sleep(5)
-        if not len(QUEUE):
-            trim(0)
+    memory.give_back_when_idle()
