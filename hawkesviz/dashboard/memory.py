@@ -9,7 +9,7 @@ from hawkesviz.dashboard.scheduling import QUEUE
 
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_ARENA_MAX = -8  # the option's number in malloc.h
-TRIM_SECONDS = 5
+TRIM_SECONDS = 5  # A trim locks the arenas, so it is rare and waits until no job runs.
 
 
 def share_arenas() -> None:
